@@ -1,0 +1,5 @@
+//! Plain values. Nothing here reads a clock or touches storage.
+
+pub mod ids;
+pub mod text;
+pub mod time;
