@@ -1,1 +1,3 @@
 //! Every bound, with its reason.
+
+pub mod clicks;

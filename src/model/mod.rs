@@ -1,5 +1,6 @@
 //! Plain values. Nothing here reads a clock or touches storage.
 
+pub mod agent;
 pub mod ids;
 pub mod text;
 pub mod time;
