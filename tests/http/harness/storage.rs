@@ -1,0 +1,44 @@
+//! Reads and writes an instance's KV and D1 directly: uncounted, and untouched by faults.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::Instance;
+use super::host::call;
+
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+pub struct KvEntry {
+    pub value: String,
+    pub metadata: Value,
+}
+
+impl Instance {
+    pub fn kv_get(&self, key: &str) -> Option<KvEntry> {
+        self.call_storage("kv_get", json!({ "key": key }))
+    }
+
+    /// `Value::Null` writes no metadata.
+    pub fn kv_put(&self, key: &str, value: &str, metadata: Value) {
+        self.call_storage("kv_put", json!({ "key": key, "value": value, "metadata": metadata }))
+    }
+
+    pub fn kv_delete(&self, key: &str) {
+        self.call_storage("kv_delete", json!({ "key": key }))
+    }
+
+    pub fn kv_keys(&self, prefix: &str) -> Vec<String> {
+        self.call_storage("kv_keys", json!({ "prefix": prefix }))
+    }
+
+    /// Runs one statement with a JSON array of parameters, and returns an object for each row.
+    #[track_caller]
+    pub fn sql(&self, sql: &str, params: Value) -> Vec<Value> {
+        self.call_storage("sql", json!({ "sql": sql, "params": params }))
+    }
+
+    #[track_caller]
+    fn call_storage<T: DeserializeOwned>(&self, name: &str, args: Value) -> T {
+        call(&self.origins.storage, name, args)
+    }
+}

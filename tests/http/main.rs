@@ -1,0 +1,12 @@
+//! The product's behaviour, over HTTP on real workerd. `npm test` builds the Worker first.
+
+// A panic is how a test fails; clippy.toml lifts these only inside `#[test]` functions.
+#![allow(
+    clippy::expect_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    clippy::string_slice,
+    clippy::unwrap_used
+)]
+
+mod harness;

@@ -1,0 +1,102 @@
+// Wraps the real KV, D1 and Durable Object bindings, to count their use and to make them fail.
+
+/** `real` with some methods replaced. It keeps its constructor, by which the SDK knows a binding. */
+function override(real, methods) {
+  return new Proxy(real, {
+    get(_, name) {
+      if (Object.hasOwn(methods, name)) return methods[name];
+      const value = real[name];
+      return typeof value === "function" && name !== "constructor" ? value.bind(real) : value;
+    },
+  });
+}
+
+/** Runs `operation`, through the first fault that applies to it. */
+async function attempt(faults, target, subject, operation) {
+  const fault = faults.find((f) => f.target === target && f.times !== 0 && subject.includes(f.matching));
+  if (!fault || fault.skip-- > 0) return operation();
+  if (fault.times !== null) fault.times -= 1;
+  if (fault.delay_millis) await scheduler.wait(fault.delay_millis);
+  if (fault.message === null) return operation();
+  if (fault.after_landing) await operation();
+  throw new Error(fault.message);
+}
+
+function watchKv(kv, count, faults) {
+  const read = (method) => (keys, options) => {
+    count("kv_reads");
+    count("kv_keys_read", [keys].flat().length);
+    return attempt(faults, "kv_read", String(keys), () => kv[method](keys, options));
+  };
+  const write = (method, counter) => (key, ...rest) => {
+    count(counter);
+    return attempt(faults, "kv_write", key, () => kv[method](key, ...rest));
+  };
+  return override(kv, {
+    get: read("get"),
+    getWithMetadata: read("getWithMetadata"),
+    put: write("put", "kv_writes"),
+    delete: write("delete", "kv_deletes"),
+    list(options) {
+      count("kv_lists");
+      return attempt(faults, "kv_read", "", () => kv.list(options));
+    },
+  });
+}
+
+/** Serves a database and its sessions alike. */
+function watchD1(database, count, faults) {
+  const sources = new WeakMap();
+  const roundTrip = (sql, send) => {
+    count("d1_calls");
+    return attempt(faults, "d1", sql, async () => {
+      const results = await send();
+      for (const result of [results].flat()) {
+        count("d1_rows_read", result?.meta?.rows_read ?? 0);
+        count("d1_rows_written", result?.meta?.rows_written ?? 0);
+      }
+      return results;
+    });
+  };
+  const watchStatement = (real, sql) => {
+    const senders = ["all", "first", "raw", "run"].map((method) => [
+      method,
+      (...args) => roundTrip(sql, () => real[method](...args)),
+    ]);
+    const bind = (...params) => watchStatement(real.bind(...params), sql);
+    const statement = override(real, { ...Object.fromEntries(senders), bind });
+    sources.set(statement, { real, sql });
+    return statement;
+  };
+  return override(database, {
+    withSession: (constraint) => watchD1(database.withSession(constraint), count, faults),
+    prepare: (sql) => watchStatement(database.prepare(sql), sql),
+    batch(statements) {
+      const batch = statements.map((statement) => sources.get(statement));
+      return roundTrip(batch.map(({ sql }) => sql).join(";\n"), () => database.batch(batch.map(({ real }) => real)));
+    },
+  });
+}
+
+function watchObjects(namespace, count, faults) {
+  const watchStub = (stub) =>
+    override(stub, {
+      fetch(input, init) {
+        count("object_calls");
+        return attempt(faults, "object", input.url ?? String(input), () => stub.fetch(input, init));
+      },
+    });
+  return override(namespace, {
+    get: (...args) => watchStub(namespace.get(...args)),
+    getByName: (...args) => watchStub(namespace.getByName(...args)),
+  });
+}
+
+/** `env` with its storage watched. `count(name, amount)` is told of every operation. */
+export function watchBindings(env, count, faults) {
+  const watched = { ...env };
+  for (const [name, watch] of Object.entries({ LINKS: watchKv, DB: watchD1, CLICKS: watchObjects })) {
+    if (env[name]) watched[name] = watch(env[name], count, faults);
+  }
+  return watched;
+}

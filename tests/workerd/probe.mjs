@@ -1,0 +1,92 @@
+// The Worker that tests talk to. It hands each request to the unchanged product with watched
+// bindings, and answers the calls under /__probe/ itself.
+//
+// An "isolate" here is one evaluation of the product's script, with its own wasm memory. That is
+// all the state that the product has in a real isolate, and it takes milliseconds to make.
+
+import { watchBindings } from "./bindings.mjs";
+import { answerCall } from "./calls.mjs";
+import evaluate from "./evaluate.js";
+import product from "./product.js";
+
+export * from "./product.js";
+
+const POLL_MILLIS = 5;
+const WAIT_UNTIL_MILLIS = 30_000;
+
+/** What some invocations have done, and what they have left running. */
+const newTally = () => ({ operations: {}, tasks: new Set() });
+const newIsolate = (entry, vars) => ({ entry, vars, faults: [], ...newTally() });
+
+const isolates = new Map([[0, newIsolate(product, {})]]);
+const traces = new Map();
+
+function invoke(handler, event, env, ctx, { isolate: id, trace }) {
+  const isolate = isolates.get(id);
+  const tallies = [isolate];
+  if (trace) tallies.push(traces.set(trace, newTally()).get(trace));
+
+  const count = (name, amount = 1) => {
+    for (const { operations } of tallies) operations[name] = (operations[name] ?? 0) + amount;
+  };
+  const waitUntil = ctx.waitUntil.bind(ctx);
+  ctx.waitUntil = (task) => {
+    for (const { tasks } of tallies) tasks.add(task);
+    waitUntil(task.finally(() => tallies.forEach(({ tasks }) => tasks.delete(task))));
+  };
+  const present = Object.entries({ ...env, ...isolate.vars }).filter(([, value]) => value !== null);
+  const watched = watchBindings(Object.fromEntries(present), count, isolate.faults);
+
+  const { entry } = isolate;
+  return typeof entry === "function" ? new entry(ctx, watched)[handler](event) : entry[handler](event, watched, ctx);
+}
+
+const calls = {
+  open_isolate({ isolate, vars }) {
+    isolates.set(isolate, newIsolate(evaluate().default, vars));
+  },
+
+  close_isolate({ isolate }) {
+    isolates.delete(isolate);
+  },
+
+  fail({ isolate, fault }) {
+    isolates.get(isolate).faults.push(fault);
+  },
+
+  heal({ isolate }) {
+    isolates.get(isolate).faults.length = 0;
+  },
+
+  async cron(origin, env, ctx) {
+    const controller = { cron: "* * * * *", scheduledTime: Date.now(), noRetry() {} };
+    await invoke("scheduled", controller, env, ctx, origin);
+  },
+
+  // Polls, because one request must not await another's promise. On the first isolate, which is
+  // shared and may never fall idle, it waits only for the tasks that have already begun.
+  async operations({ isolate, trace }) {
+    const tally = trace ? (traces.get(trace) ?? newTally()) : isolates.get(isolate);
+    const begun = [...tally.tasks];
+    const busy = () => (trace || isolate ? tally.tasks.size > 0 : begun.some((task) => tally.tasks.has(task)));
+    const deadline = Date.now() + WAIT_UNTIL_MILLIS;
+    while (busy()) {
+      if (Date.now() > deadline) throw new Error("background work outlasted waitUntil");
+      await scheduler.wait(POLL_MILLIS);
+    }
+    return tally.operations;
+  },
+
+  log({ line }) {
+    console.log(line);
+  },
+};
+
+export default {
+  fetch(request, env, ctx) {
+    if (request.url.includes("/__probe/")) return answerCall(calls, request, env, ctx);
+    const origin = JSON.parse(request.headers.get("X-Probe") ?? '{"isolate": 0}');
+    const event = origin.https ? new Request(request.url.replace("http:", "https:"), request) : request;
+    return invoke("fetch", event, env, ctx, origin);
+  },
+};

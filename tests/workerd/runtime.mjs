@@ -1,0 +1,168 @@
+// Starts real workerd from wrangler.toml and build/, on free loopback ports. The tests and the
+// benchmarks both run on this.
+
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { buildSync } from "esbuild";
+import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { unstable_getMiniflareWorkerOptions, unstable_splitSqlQuery } from "wrangler";
+import { ROOT } from "../../scripts/processes.mjs";
+
+/** @typedef {import("miniflare").V4WorkerOptions & { name: string }} Worker */
+/** @typedef {{ type: "ESModule" | "CompiledWasm", path: string, contents: string | Uint8Array<ArrayBuffer> }} Module */
+
+export const ADMIN_TOKEN = "local-admin-token-0123456789abcdef";
+const WASM = "index_bg.wasm";
+
+const { workerOptions, main = "" } = unstable_getMiniflareWorkerOptions(join(ROOT, "wrangler.toml"));
+// Modules are listed one by one, and crons fire only when asked to.
+const configured = { ...workerOptions, rootPath: ROOT, modulesRules: undefined, cronTriggers: [] };
+
+/** A folder that goes when this process does. */
+export function scratchFolder() {
+  return mkdtempSync(join(scratch, "run-"));
+}
+const scratch = mkdtempSync(join(tmpdir(), "linkforge-"));
+process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
+
+/**
+ * @param {string} name
+ * @param {string} contents
+ * @returns {Module}
+ */
+function esModule(name, contents) {
+  return { type: "ESModule", path: join(ROOT, name), contents };
+}
+
+/**
+ * A file and its imports as one script, as wrangler would deploy it.
+ * @param {string} path
+ * @param {"esm" | "cjs"} format
+ */
+function bundle(path, format = "esm") {
+  const { outputFiles } = buildSync({
+    absWorkingDir: ROOT,
+    entryPoints: [path],
+    bundle: true,
+    external: ["cloudflare:*", "*.wasm", "./product.js", "./evaluate.js"],
+    format,
+    write: false,
+  });
+  return outputFiles.map((file) => file.text).join("");
+}
+
+/** @type {Module[]} */
+const PRODUCT = [
+  esModule("product.js", bundle(main)),
+  { type: "CompiledWasm", path: join(ROOT, WASM), contents: readFileSync(join(dirname(main), WASM)) },
+];
+
+/** The product inside the probe, which can also evaluate it anew, as a new isolate would. */
+const PROBED = [
+  esModule("probe.js", bundle("tests/workerd/probe.mjs")),
+  esModule(
+    "evaluate.js",
+    `import * as workers from "cloudflare:workers";
+     import wasm from "./${WASM}";
+     const require = (name) => (name.endsWith(".wasm") ? wasm : workers);
+     export default function evaluate() { const module = {}; ${bundle(main, "cjs")}; return module.exports; }`,
+  ),
+  ...PRODUCT,
+];
+
+/**
+ * The product as wrangler.toml describes it.
+ * @param {object} settings
+ * @param {string} [settings.name]
+ * @param {boolean} [settings.probed] Wrap it in probe.mjs.
+ * @param {Record<string, string | null>} [settings.vars] `null` leaves a variable unset.
+ * @param {Record<string, number>} [settings.rateLimits] Other limits, by binding.
+ * @returns {Worker}
+ */
+export function product({ name = "linkforge", probed = false, vars = {}, rateLimits = {} } = {}) {
+  const bindings = Object.entries({ ...configured.bindings, ADMIN_TOKEN, PLAN: "paid", ...vars });
+  const ratelimits = Object.entries(configured.ratelimits ?? {}).map(([binding, rule]) => [
+    binding,
+    { ...rule, simple: { ...rule.simple, limit: rateLimits[binding] ?? rule.simple.limit } },
+  ]);
+  return {
+    ...configured,
+    name,
+    modulesRoot: ROOT,
+    modules: probed ? PROBED : PRODUCT,
+    bindings: Object.fromEntries(bindings.filter(([, value]) => value !== null)),
+    ratelimits: Object.fromEntries(ratelimits),
+  };
+}
+
+/**
+ * A JavaScript Worker on the product's KV and D1.
+ * @param {string} name
+ * @param {string} path From the project's root.
+ * @returns {Worker}
+ */
+export function script(name, path) {
+  const { compatibilityDate, kvNamespaces, d1Databases } = configured;
+  const modules = [esModule(`${name}.js`, bundle(path))];
+  return { name, compatibilityDate, kvNamespaces, d1Databases, modulesRoot: ROOT, modules };
+}
+
+const STORAGE = script("storage", "tests/workerd/storage.mjs");
+
+/**
+ * Posts JSON and returns the JSON answer.
+ * @param {string} url
+ * @param {unknown} body
+ * @param {Record<string, string>} headers
+ * @returns {Promise<any>}
+ */
+export async function post(url, body, headers = {}) {
+  const response = await fetch(url, {
+    method: "POST",
+    // A kept connection may be closed by workerd just as it is reused.
+    headers: { "Content-Type": "application/json", Connection: "close", ...headers },
+    body: JSON.stringify(body),
+  });
+  if (!response.ok) throw new Error(`POST ${url}: ${response.status} ${await response.text()}`);
+  return response.json();
+}
+
+/**
+ * Starts one workerd process. Each Worker gets a socket of its own, with no proxy in between.
+ * @param {Worker[]} workers
+ * @param {object} settings
+ * @param {string} settings.folder Where KV, D1 and Durable Objects are stored.
+ * @param {boolean} [settings.migrate]
+ * @param {number} [settings.inspectorPort]
+ * @param {(log: { level: string, message: string }) => void} [settings.onLog]
+ */
+export async function startWorkerd(workers, { folder, migrate = true, inspectorPort, onLog }) {
+  const all = [...workers, STORAGE];
+  const miniflare = new Miniflare(
+    convertV4MiniflareOptions({
+      cf: false,
+      host: "127.0.0.1",
+      handleStructuredLogs: onLog,
+      inspectorPort,
+      resourcePersistencePath: folder,
+      workers: all.map((worker) => ({ ...worker, unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }] })),
+    }),
+  );
+  /** @type {Record<string, string>} */
+  const origins = {};
+  for (const { name } of all) origins[name] = (await miniflare.unsafeGetDirectURL(name)).origin;
+
+  /** @type {(call: string, args: object) => Promise<any>} Calls storage.mjs. */
+  const storage = (call, args) => post(`${origins.storage}/${call}`, args);
+  if (migrate) await storage("migrate", { migrations: migrations() });
+  return { miniflare, origins, storage };
+}
+
+function migrations() {
+  const folder = join(ROOT, "migrations");
+  return readdirSync(folder)
+    .sort()
+    .map((name) => ({ name, statements: unstable_splitSqlQuery(readFileSync(join(folder, name), "utf8")) }));
+}
