@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Failure, PACKAGE_BIN, progress, ROOT, run } from "./processes.mjs";
 import { setUpRust } from "./toolchain.mjs";
 
-const WORKER_SOURCES = ["src", "migrations", "Cargo.toml", "Cargo.lock", "package-lock.json", "scripts/build.mjs"];
+const WORKER_SOURCES = ["src", "migrations", "docs/openapi.json", "Cargo.toml", "Cargo.lock", "package-lock.json", "scripts/build.mjs"];
 
 /** worker-build's flags for each value of LINKFORGE_BUILD. */
 const PROFILES = new Map([

@@ -1,8 +1,32 @@
-//! LinkForge: a link shortener in one Cloudflare Worker.
+//! LinkForge: a link shortener in one Cloudflare Worker. A module imports only those below it.
+//!
+//! - `cloudflare`: events and adapters; the only code that names the runtime
+//! - `front`, `cron`: what a request and a scheduled run set off
+//! - `api`: the routes under `/v1` and their OpenAPI document
+//! - `redirect`: the hot path
+//! - `links`, `domains`, `accounts`: the product's nouns, their actions and their SQL
+//! - `routing`: who holds a slug, and where a URL would lead
+//! - `projection`: D1's `records`, kept in step with KV and read through
+//! - `isolate`: settings, and what lives between requests
+//! - `http`, `problem`, `ports`, `model`, `limits`: plain values, and the platform as traits
 
 // Natively there is no entry point, so only the wasm build can tell what is unused.
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 
+mod accounts;
+mod api;
+#[cfg(target_arch = "wasm32")]
+mod cloudflare;
+mod cron;
+mod domains;
+mod front;
+mod http;
+mod isolate;
 mod limits;
+mod links;
 mod model;
 mod ports;
+mod problem;
+mod projection;
+mod redirect;
+mod routing;

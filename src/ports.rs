@@ -6,12 +6,13 @@ use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::limits::api::SQL_PARAM_BYTES;
 use crate::model::time::Timestamp;
 
 /// One invocation's view of the platform.
-pub trait Platform: Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf {}
+pub trait Platform: Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars {}
 
-impl<T: Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf> Platform for T {}
+impl<T: Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars> Platform for T {}
 
 /// Why storage did not do as asked. The text is the platform's own, for the log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,6 +37,10 @@ pub enum Fault {
 }
 
 impl Fault {
+    pub fn malformed() -> Self {
+        Self::Other("stored data is malformed".into())
+    }
+
     /// Sorts an error of D1 or KV by its message, which is all that they give.
     pub fn from_message(message: String) -> Self {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
@@ -80,6 +85,19 @@ impl Param {
     /// A list or document as one JSON parameter, for `json_each`.
     pub fn json(value: &(impl Serialize + ?Sized)) -> Self {
         serde_json::to_string(value).map_or(Self::Null, Self::Text)
+    }
+
+    /// The items as JSON arrays that each fit one parameter. No items make no array.
+    pub fn json_chunks(items: impl IntoIterator<Item = impl Serialize>) -> Vec<Self> {
+        let mut chunks: Vec<String> = Vec::new();
+        for item in items {
+            let item = serde_json::to_string(&item).unwrap_or_default();
+            match chunks.last_mut().filter(|chunk| chunk.len() + item.len() < SQL_PARAM_BYTES) {
+                Some(chunk) => chunk.extend([",", &item]),
+                None => chunks.push(["[", &item].concat()),
+            }
+        }
+        chunks.into_iter().map(|chunk| Self::Text(chunk + "]")).collect()
     }
 }
 
@@ -130,6 +148,15 @@ pub struct Statement {
     pub params: Vec<Param>,
 }
 
+impl Statement {
+    pub fn bytes(&self) -> usize {
+        self.params
+            .iter()
+            .map(|param| if let Param::Text(text) = param { text.len() } else { 8 })
+            .sum()
+    }
+}
+
 /// A statement and its numbered parameters. The text is a constant, so input cannot become SQL.
 macro_rules! sql {
     ($sql:expr $(, $param:expr)* $(,)?) => {
@@ -143,6 +170,10 @@ pub(crate) use sql;
 pub struct Rows(pub String);
 
 impl Rows {
+    pub fn is_empty(&self) -> bool {
+        self.0 == "[]"
+    }
+
     pub fn all<T: DeserializeOwned>(&self) -> Result<Vec<T>, Fault> {
         Ok(serde_json::from_str(&self.0)?)
     }
@@ -166,6 +197,10 @@ pub trait Sql {
 
     /// The session's bookmark, once it has run a query.
     fn bookmark(&self) -> Option<String>;
+
+    /// Sends the next query to the primary. A failed batch does the same, since what it may have
+    /// written is in no bookmark.
+    fn return_to_primary(&self);
 
     async fn query(&self, statement: Statement) -> Result<Rows, Fault> {
         Ok(self.batch(&[statement]).await?.pop().unwrap_or_default())
@@ -207,6 +242,17 @@ pub trait Entropy {
     fn fill(&self, bytes: &mut [u8]) -> Result<(), Fault>;
 }
 
+pub fn random<const BYTES: usize>(entropy: &dyn Entropy) -> Result<[u8; BYTES], Fault> {
+    let mut bytes = [0; BYTES];
+    entropy.fill(&mut bytes).map(|()| bytes)
+}
+
+pub trait Vars {
+    /// A var or secret. It is read for each request, since an isolate can outlive a change.
+    fn var(&self, name: &'static str) -> Option<String>;
+    fn is_bound(&self, binding: &'static str) -> bool;
+}
+
 pub trait Background {
     /// Runs `task` after the response, for 30 seconds at most. It may never finish.
     fn wait_until(&self, task: LocalBoxFuture<'static, ()>);
@@ -215,6 +261,8 @@ pub trait Background {
 pub trait Log {
     /// Writes one structured line. It must hold no secret, address or destination.
     fn log(&self, event: &'static str, detail: &str);
+    /// The id that this invocation's lines carry.
+    fn request_id(&self) -> String;
 }
 
 /// The `[[ratelimits]]` bindings.

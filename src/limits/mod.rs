@@ -1,3 +1,33 @@
 //! Every bound, with its reason.
 
+pub mod api;
 pub mod clicks;
+pub mod links;
+pub mod projection;
+pub mod redirect;
+
+pub const KIB: usize = 1024;
+pub const MIB: usize = 1024 * KIB;
+
+/// The Cloudflare plan that the Worker runs on. It sets sizes and budgets, and nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Plan {
+    Free,
+    Paid,
+}
+
+/// A bound that depends on the plan.
+pub struct ByPlan<T> {
+    pub free: T,
+    pub paid: T,
+}
+
+impl<T: Copy> ByPlan<T> {
+    pub const fn on(&self, plan: Plan) -> T {
+        match plan {
+            Plan::Free => self.free,
+            Plan::Paid => self.paid,
+        }
+    }
+}

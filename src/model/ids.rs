@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::str::FromStr;
 
 use super::text::{Invalid, string_type, text_type};
+use super::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TenantId(Rc<str>);
@@ -38,6 +39,18 @@ pub struct LinkId(pub u64);
 
 text_type!(LinkId, "a link's id", { "pattern": "^lnk_[0-9a-f]{14}$" });
 
+impl LinkId {
+    /// Above every id.
+    pub const END: Self = Self(1 << 53);
+
+    /// Milliseconds since 2026 and twelve more bits, which lasts until 2095. The random start in
+    /// the lower half keeps isolates apart and leaves room for a bulk create to count up.
+    pub fn at(now: Timestamp, random: u64) -> Self {
+        const EPOCH_MILLIS: i64 = 1_767_225_600_000;
+        Self(((now.millis() - EPOCH_MILLIS).max(0) as u64) << 12 | (random % 2048))
+    }
+}
+
 impl FromStr for LinkId {
     type Err = Invalid;
 
@@ -45,7 +58,7 @@ impl FromStr for LinkId {
         text.strip_prefix("lnk_")
             .and_then(|digits| u64::from_str_radix(digits, 16).ok())
             .map(Self)
-            .filter(|id| id.to_string() == text)
+            .filter(|id| *id < Self::END && id.to_string() == text)
             .ok_or(Invalid::new("is not a link's id"))
     }
 }

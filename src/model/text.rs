@@ -38,6 +38,11 @@ pub fn folded(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// The name that a plain enum has in JSON.
+pub fn name_of(variant: &impl serde::Serialize) -> String {
+    serde_json::to_string(variant).unwrap_or_default().replace('"', "")
+}
+
 pub struct TextVisitor<T>(pub &'static str, pub PhantomData<T>);
 
 impl<T: FromStr<Err = Invalid>> serde::de::Visitor<'_> for TextVisitor<T> {

@@ -10,3 +10,8 @@
 )]
 
 mod harness;
+#[allow(dead_code)]
+mod owner;
+
+mod create;
+mod service;

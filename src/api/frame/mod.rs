@@ -1,0 +1,103 @@
+//! What every route is made of. A route's handler, its access and its entry in the OpenAPI
+//! document all come from one `route!`, and the entry is drawn from the handler's own types.
+
+pub mod access;
+pub mod input;
+#[cfg(test)]
+pub mod openapi;
+pub mod output;
+
+use futures_util::future::LocalBoxFuture;
+
+use crate::accounts::caller::Caller;
+use crate::http::{Method, Request, Response};
+use crate::isolate::App;
+use crate::isolate::settings::Settings;
+use crate::links::write::Writer;
+use crate::model::host::UrlParts;
+use crate::model::ids::TenantId;
+use crate::problem::{Code, Problem};
+pub use access::Access;
+pub use input::{Input, Json, Path, Query};
+pub use output::{Created, NoContent, Output};
+
+/// One request to one route.
+pub struct Call<'a> {
+    pub app: &'a App,
+    pub settings: &'a Settings,
+    pub request: &'a dyn Request,
+    pub url: UrlParts<'a>,
+    /// The segment of the path that stands for the route's `{name}`, as it was sent.
+    pub path_parameter: &'a str,
+    /// `None` on a public route.
+    pub caller: Option<Caller>,
+}
+
+impl Call<'_> {
+    pub fn caller(&self) -> Result<&Caller, Problem> {
+        self.caller.as_ref().ok_or_else(|| Problem::new(Code::Unauthorized, "This needs a key."))
+    }
+
+    pub fn tenant(&self) -> Result<&TenantId, Problem> {
+        Ok(&self.caller()?.tenant.id)
+    }
+
+    pub fn writer(&self) -> Result<Writer<'_>, Problem> {
+        let caller = self.caller()?;
+        Ok(Writer {
+            app: self.app,
+            settings: self.settings,
+            tenant: &caller.tenant,
+            actor: caller.actor(),
+        })
+    }
+}
+
+pub struct Route {
+    pub method: Method,
+    pub path: &'static str,
+    pub access: Access,
+    pub run: for<'a> fn(&'a Call<'a>) -> LocalBoxFuture<'a, Result<Response, Problem>>,
+    /// Only the test that writes the document has this, so none of it is in the Worker.
+    #[cfg(test)]
+    pub describe: fn(&mut openapi::Operation<'_>),
+}
+
+impl Route {
+    /// If the route's path fits, the segment in the place of its parameter, or else "".
+    pub fn fit<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let mut segments = path.split('/');
+        let mut parameter = "";
+        for pattern in self.path.split('/').skip(1) {
+            match segments.next()? {
+                segment if pattern.starts_with('{') && !segment.is_empty() => parameter = segment,
+                segment if segment == pattern => {}
+                _ => return None,
+            }
+        }
+        segments.next().is_none().then_some(parameter)
+    }
+}
+
+pub async fn run<I: Input, O: Output>(
+    call: &Call<'_>,
+    handler: impl AsyncFn(&Call<'_>, I) -> Result<O, Problem>,
+) -> Result<Response, Problem> {
+    handler(call, I::read(call).await?).await?.respond()
+}
+
+/// `route!(Get "/v1/things/{id}", access, handler, "Summary")`. The handler's name is the
+/// operation's id, and what follows a newline in the summary is its description.
+macro_rules! route {
+    ($method:ident $path:literal, $access:expr, $handler:ident, $summary:literal) => {
+        $crate::api::frame::Route {
+            method: $crate::http::Method::$method,
+            path: $path,
+            access: $access,
+            run: |call| Box::pin($crate::api::frame::run(call, $handler)),
+            #[cfg(test)]
+            describe: |operation| operation.of_handler(stringify!($handler), $summary, $handler),
+        }
+    };
+}
+pub(crate) use route;

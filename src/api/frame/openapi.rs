@@ -1,0 +1,224 @@
+//! Writes the OpenAPI document from the routes. The Worker serves the copy in `docs/`, which a test
+//! keeps equal to it.
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::{Map, Value, json};
+
+use super::output::ProblemDocument;
+use super::{Access, Call, Input, Output, Route};
+use crate::model::text::name_of;
+use crate::problem::Problem;
+
+/// A type may need fewer fields than it gives, so the two directions have a generator each.
+struct Schemas {
+    requests: SchemaGenerator,
+    answers: SchemaGenerator,
+}
+
+pub struct Operation<'a> {
+    schemas: &'a mut Schemas,
+    path: &'static str,
+    entry: Value,
+}
+
+impl Operation<'_> {
+    pub fn of_handler<I: Input, O: Output>(
+        &mut self,
+        id: &str,
+        text: &str,
+        _: impl AsyncFn(&Call<'_>, I) -> Result<O, Problem>,
+    ) {
+        let (summary, description) = text.split_once('\n').unwrap_or((text, ""));
+        self.entry["operationId"] = id.into();
+        self.entry["summary"] = summary.into();
+        self.entry["description"] =
+            description.split_whitespace().collect::<Vec<_>>().join(" ").into();
+        I::describe(self);
+        O::describe(self);
+    }
+
+    fn parameter(&mut self, place: &str, name: &str, required: bool, mut schema: Value) {
+        let fields = schema.as_object_mut().unwrap();
+        let description = fields.remove("description").unwrap_or("".into());
+        // A parameter is absent where JSON would have null.
+        fields.retain(|key, value| key != "default" || !(value.is_null() || value == ""));
+        for list in ["type", "enum", "anyOf"] {
+            if let Some(Value::Array(items)) = fields.get_mut(list) {
+                items.retain(|item| !(item.is_null() || item == "null" || item["type"] == "null"));
+            }
+        }
+        if let Some([only]) = schema["type"].as_array().map(Vec::as_slice) {
+            schema["type"] = only.clone();
+        }
+        let parameter = json!({ "name": name, "in": place, "required": required, "description": description, "schema": schema });
+        self.entry["parameters"].as_array_mut().unwrap().push(parameter);
+    }
+
+    pub fn path_parameter<T: JsonSchema>(&mut self) {
+        let schema = T::json_schema(&mut self.schemas.requests).to_value();
+        self.parameter("path", self.path.split(['{', '}']).nth(1).unwrap(), true, schema);
+    }
+
+    pub fn query<T: JsonSchema>(&mut self) {
+        let schema = T::json_schema(&mut self.schemas.requests).to_value();
+        for (name, field) in schema["properties"].as_object().unwrap() {
+            let required = schema["required"]
+                .as_array()
+                .is_some_and(|names| names.contains(&name.as_str().into()));
+            self.parameter("query", name, required, field.clone());
+        }
+    }
+
+    pub fn header(&mut self, name: &str, description: &str, pattern: &str) {
+        self.parameter(
+            "header",
+            name,
+            false,
+            json!({ "type": "string", "description": description, "pattern": pattern }),
+        );
+    }
+
+    /// A body that is not JSON, in any of the media types.
+    pub fn raw_body(&mut self, media_types: &[&str]) {
+        self.entry["requestBody"] =
+            json!({ "required": true, "content": raw_content(media_types) });
+        self.failures(&[400, 413]);
+    }
+
+    pub fn json_body<T: JsonSchema>(&mut self, required: bool) {
+        let schema = self.schemas.requests.subschema_for::<T>();
+        self.raw_body(&[]);
+        self.entry["requestBody"] = json!({ "required": required, "content": { "application/json": { "schema": schema } } });
+    }
+
+    /// An answer that is not JSON, in any of the media types, or with no body.
+    pub fn answer(&mut self, status: u16, media_types: &[&str]) {
+        self.entry["responses"][status.to_string()] = match media_types {
+            [] => json!({ "description": "Done" }),
+            _ => json!({ "description": "Done", "content": raw_content(media_types) }),
+        };
+    }
+
+    pub fn json_answer<T: JsonSchema>(&mut self, status: u16) {
+        let schema = self.schemas.answers.subschema_for::<T>();
+        self.answer(status, &[]);
+        self.entry["responses"][status.to_string()]["content"] =
+            json!({ "application/json": { "schema": schema } });
+    }
+
+    pub fn failures(&mut self, statuses: &[u16]) {
+        for status in statuses {
+            self.entry["responses"][status.to_string()] =
+                json!({ "$ref": "#/components/responses/Problem" });
+        }
+    }
+
+    fn access(&mut self, route: &Route) {
+        let needs = match route.access {
+            Access::Public => "public".to_owned(),
+            Access::AnyKey => "any".to_owned(),
+            Access::Scope(scope) => name_of(&scope),
+            Access::Operator => "operator".to_owned(),
+        };
+        let note = match route.access {
+            Access::Public => "Needs no key.".to_owned(),
+            Access::AnyKey => "Any key will do.".to_owned(),
+            Access::Scope(_) => format!("Needs the scope `{needs}`."),
+            Access::Operator => "Needs `ADMIN_TOKEN`.".to_owned(),
+        };
+        self.entry["description"] =
+            format!("{} {note}", self.entry["description"].as_str().unwrap()).trim().into();
+        self.entry["x-access"] = needs.into();
+        self.failures(&[404, 503]);
+        if route.access == Access::Public {
+            self.entry["security"] = json!([]);
+            return;
+        }
+        self.header(
+            "X-Tenant",
+            "The tenant that the operator acts as, if not `default`.",
+            "^[a-z0-9_]{1,32}$",
+        );
+        self.failures(&[401, 403, 422, 429]);
+        if !route.method.only_reads() {
+            self.failures(&[409]);
+        }
+    }
+}
+
+fn raw_content(media_types: &[&str]) -> Value {
+    media_types
+        .iter()
+        .map(|media_type| (*media_type, json!({ "schema": { "type": "string" } })))
+        .collect()
+}
+
+/// Drops what says nothing to a client: Rust's widths as formats, and empty descriptions.
+fn tidy(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(tidy),
+        Value::Object(fields) => {
+            if fields.get("format").is_some_and(|format| format == "uint32") {
+                fields.entry("maximum").or_insert(u32::MAX.into());
+            }
+            let is_width =
+                |value: &Value| value.as_str().is_some_and(|format| format.starts_with("uint"));
+            fields.retain(|key, value| {
+                !((key == "format" && is_width(value)) || (key == "description" && value == ""))
+            });
+            fields.values_mut().for_each(tidy);
+        }
+        _ => {}
+    }
+}
+
+pub fn document<'a>(routes: impl Iterator<Item = &'a Route>) -> Value {
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| settings.definitions_path = "/components/schemas".into());
+    let mut schemas = Schemas {
+        requests: settings.clone().for_deserialize().into(),
+        answers: settings.for_serialize().into(),
+    };
+    let mut paths = json!({});
+    for route in routes {
+        let tag = route.path.split(['/', '.']).nth(2).unwrap();
+        let entry = json!({ "tags": [tag], "parameters": [], "responses": {} });
+        let mut operation = Operation { schemas: &mut schemas, path: route.path, entry };
+        (route.describe)(&mut operation);
+        operation.access(route);
+        paths[route.path][route.method.name().to_lowercase()] = operation.entry;
+    }
+    let problem = schemas.answers.subschema_for::<ProblemDocument>();
+    // A type that goes both ways is shown as a request, which is true of the answer too.
+    let mut components: Map<_, _> = schemas.answers.take_definitions(true);
+    components.extend(schemas.requests.take_definitions(true));
+    let mut document = json!({
+        "openapi": "3.1.0",
+        "info": { "title": "LinkForge", "version": env!("CARGO_PKG_VERSION"), "license": { "name": "MIT", "identifier": "MIT" } },
+        "servers": [{ "url": "/" }],
+        "security": [{ "bearer": [] }],
+        "paths": paths,
+        "components": {
+            "securitySchemes": { "bearer": { "type": "http", "scheme": "bearer", "description": "An API key, or the operator's ADMIN_TOKEN." } },
+            "responses": { "Problem": { "description": "Refused or failed", "content": { "application/problem+json": { "schema": problem } } } },
+            "schemas": components,
+        },
+    });
+    tidy(&mut document);
+    document
+}
+
+#[test]
+fn the_served_document_is_the_one_that_the_routes_make() {
+    let made = serde_json::to_string_pretty(&document(crate::api::routes())).unwrap() + "\n";
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/openapi.json");
+    if std::env::var_os("UPDATE_OPENAPI").is_some() {
+        std::fs::write(path, &made).unwrap();
+    }
+    let is_current = std::fs::read_to_string(path).unwrap() == made;
+    assert!(
+        is_current,
+        "docs/openapi.json is out of date: run `UPDATE_OPENAPI=1 cargo test --lib openapi`"
+    );
+}

@@ -1,0 +1,59 @@
+//! Crossing into JavaScript and back.
+
+use std::cell::RefCell;
+
+use wasm_bindgen::prelude::*;
+use worker::js_sys::{JSON, Promise, Reflect};
+use worker::wasm_bindgen_futures::JsFuture;
+
+use crate::model::Map;
+use crate::ports::Fault;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = String, catch)]
+    fn to_text(value: &JsValue) -> Result<String, JsValue>;
+}
+
+thread_local! {
+    static NAMES: RefCell<Map<&'static str, &'static JsValue>> = RefCell::default();
+}
+
+/// A constant as a JavaScript string. Each is decoded once, and not at every crossing.
+pub fn name(text: &'static str) -> &'static JsValue {
+    NAMES.with_borrow_mut(|names| {
+        *names.entry(text).or_insert_with(|| Box::leak(Box::new(text.into())))
+    })
+}
+
+/// `object[key]`, or `undefined` if `object` is not one.
+pub fn property(object: &JsValue, key: &'static str) -> JsValue {
+    Reflect::get(object, name(key)).unwrap_or(JsValue::UNDEFINED)
+}
+
+pub fn fault(error: JsValue) -> Fault {
+    Fault::from_message(to_text(&error).unwrap_or_default())
+}
+
+/// Awaits a call that can throw as well as reject.
+pub async fn settle(call: Result<Promise, JsValue>) -> Result<JsValue, Fault> {
+    JsFuture::from(call.map_err(fault)?).await.map_err(fault)
+}
+
+pub fn to_json(value: &JsValue) -> Result<String, Fault> {
+    Ok(JSON::stringify(value).map_err(fault)?.as_string().unwrap_or_else(|| "null".to_owned()))
+}
+
+pub fn from_json(json: &str) -> Result<JsValue, Fault> {
+    JSON::parse(json).map_err(fault)
+}
+
+/// An object with these properties.
+pub fn object(properties: &[(&'static str, &JsValue)]) -> JsValue {
+    let object = worker::js_sys::Object::new();
+    for (key, value) in properties {
+        // Setting a property of a new plain object cannot fail.
+        let _ = Reflect::set(&object, name(key), value);
+    }
+    object.into()
+}

@@ -1,0 +1,94 @@
+//! The `Kv` port on Workers KV.
+
+use async_trait::async_trait;
+use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+use worker::js_sys::{Array, Map, Promise};
+
+use super::js::{from_json, object, property, settle, to_json};
+use super::platform::Cloudflare;
+use crate::limits::redirect::KV_CACHE_TTL_SECONDS;
+use crate::ports::{Entry, Fault, KeyPage, Kv};
+
+#[wasm_bindgen]
+extern "C" {
+    type Namespace;
+    #[wasm_bindgen(method, js_name = getWithMetadata, catch)]
+    fn get_with_metadata(
+        this: &Namespace,
+        keys: &JsValue,
+        options: &JsValue,
+    ) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn put(this: &Namespace, key: &str, value: &str, options: &JsValue)
+    -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn delete(this: &Namespace, key: &str) -> Result<Promise, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn list(this: &Namespace, options: &JsValue) -> Result<Promise, JsValue>;
+}
+
+thread_local! {
+    static READ_OPTIONS: JsValue = object(&[("cacheTtl", &KV_CACHE_TTL_SECONDS.into())]);
+}
+
+/// A missing key is `{value: null}` in a single read, and a bare `null` in a bulk read.
+fn entry(found: &JsValue) -> Result<Option<Entry>, Fault> {
+    let Some(value) = property(found, "value").as_string() else { return Ok(None) };
+    Ok(Some(Entry { value, metadata: to_json(&property(found, "metadata"))? }))
+}
+
+impl Cloudflare {
+    fn links(&self) -> Result<Namespace, Fault> {
+        self.binding("LINKS")
+    }
+
+    async fn read(&self, keys: JsValue) -> Result<JsValue, Fault> {
+        let links = self.links()?;
+        settle(READ_OPTIONS.with(|options| links.get_with_metadata(&keys, options))).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Kv for Cloudflare {
+    async fn get(&self, key: &str) -> Result<Option<Entry>, Fault> {
+        entry(&self.read(key.into()).await?)
+    }
+
+    async fn get_many(&self, keys: &[&str]) -> Result<Vec<Option<Entry>>, Fault> {
+        let keys: Array = keys.iter().copied().map(JsValue::from).collect();
+        let found: Map = self.read(keys.clone().into()).await?.unchecked_into();
+        keys.iter().map(|key| entry(&found.get(&key))).collect()
+    }
+
+    async fn put(&self, key: &str, entry: &Entry) -> Result<(), Fault> {
+        let options = object(&[("metadata", &from_json(&entry.metadata)?)]);
+        settle(self.links()?.put(key, &entry.value, &options)).await.map(drop)
+    }
+
+    async fn delete(&self, key: &str) -> Result<(), Fault> {
+        settle(self.links()?.delete(key)).await.map(drop)
+    }
+
+    async fn list(&self, cursor: Option<&str>, limit: usize) -> Result<KeyPage, Fault> {
+        #[derive(Deserialize)]
+        struct Listed {
+            name: String,
+        }
+        #[derive(Deserialize)]
+        struct Listing {
+            keys: Vec<Listed>,
+            list_complete: bool,
+            cursor: Option<String>,
+        }
+        let options = object(&[("cursor", &cursor.into()), ("limit", &(limit as u32).into())]);
+        let listing: Listing =
+            serde_json::from_str(&to_json(&settle(self.links()?.list(&options)).await?)?)?;
+        let cursor = if listing.list_complete {
+            None
+        } else {
+            Some(listing.cursor.ok_or_else(Fault::malformed)?)
+        };
+        Ok(KeyPage { keys: listing.keys.into_iter().map(|key| key.name).collect(), cursor })
+    }
+}

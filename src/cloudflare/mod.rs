@@ -1,0 +1,60 @@
+//! The Worker's events, and the ports on the real runtime.
+//!
+//! The adapters bind the runtime's objects directly, since the SDK's wrappers copy more than a
+//! redirect can afford and unwrap in places.
+
+mod d1;
+mod js;
+mod kv;
+mod platform;
+mod request;
+mod response;
+
+use std::future::Future;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+
+use wasm_bindgen::prelude::*;
+use worker::js_sys::Promise;
+use worker::wasm_bindgen_futures::future_to_promise;
+
+use crate::isolate::{App, Isolate};
+use crate::{cron, front};
+use platform::{Cloudflare, ExecutionContext};
+use request::{Incoming, JsRequest};
+
+thread_local! {
+    static ISOLATE: Rc<Isolate> = Rc::default();
+}
+
+fn app(env: JsValue, context: ExecutionContext) -> App {
+    App { platform: Rc::new(Cloudflare::new(env, context)), isolate: ISOLATE.with(Rc::clone) }
+}
+
+/// A response that needs no I/O is returned as it is, without a promise or a turn of the event loop.
+#[wasm_bindgen]
+pub fn fetch(
+    request: JsRequest,
+    env: JsValue,
+    context: ExecutionContext,
+) -> Result<JsValue, JsValue> {
+    let mut answer = Box::pin(async move {
+        let (app, request) = (app(env, context), Incoming::new(request));
+        response::to_js(front::answer(&app, &request).await)
+    });
+    match answer.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(response) => response,
+        Poll::Pending => Ok(future_to_promise(answer).into()),
+    }
+}
+
+#[wasm_bindgen]
+pub fn scheduled(_event: JsValue, env: JsValue, context: ExecutionContext) -> Promise {
+    future_to_promise(async move {
+        let app = app(env, context);
+        if let Err(fault) = cron::run(&app, false).await {
+            app.platform.log("cron_failed", &fault.to_string());
+        }
+        Ok(JsValue::UNDEFINED)
+    })
+}

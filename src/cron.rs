@@ -1,0 +1,29 @@
+//! The work of each minute. When there is none, it costs one query.
+
+use crate::accounts::sign_ins;
+use crate::isolate::App;
+use crate::links::{idempotency, restamp};
+use crate::ports::Fault;
+use crate::projection::state::Backlog;
+use crate::projection::{self, Run};
+
+/// `eager` is for an operator who asks for a run now.
+pub async fn run(app: &App, eager: bool) -> Result<Run, Fault> {
+    let (plan, now) = (app.plan(), app.now());
+    let mut statements = Vec::from(Backlog::statements(plan));
+    statements.push(restamp::select_unfinished());
+    let reads = statements.len();
+    statements
+        .extend([sign_ins::remove_expired(plan, now), idempotency::remove_expired(plan, now)]);
+    let rows = match app.platform.batch(&statements).await {
+        // D1 takes no more writes today, which is no reason not to look.
+        Err(Fault::DailyCap(_) | Fault::Full(_)) => {
+            app.platform.batch(statements.get(..reads).unwrap_or_default()).await
+        }
+        rows => rows,
+    };
+    let mut rows = rows?.into_iter();
+    let backlog = Backlog::from_rows(&mut rows)?;
+    restamp::resume(app, &rows.next().unwrap_or_default()).await?;
+    projection::run(app, backlog, eager).await
+}

@@ -1,0 +1,123 @@
+//! The records that this isolate read or wrote a moment ago.
+
+use std::rc::Rc;
+
+use crate::limits::redirect::{
+    CACHE_BYTES, CACHE_ENTRY_BYTES, CACHE_MILLIS, MISS_CACHE_MILLIS, OWN_WRITE_MILLIS,
+    OWN_WRITES_BYTES,
+};
+use crate::model::Map;
+use crate::model::key::Key;
+use crate::model::record::Record;
+use crate::model::time::Timestamp;
+
+/// A record, or the knowledge that there is none.
+pub type Known = Option<Rc<Record>>;
+
+/// Entries that expire, within `BYTES`. When the young half is full the old half is dropped, which
+/// needs no bookkeeping on a hit. A popular entry expires, and so turns young again, long before.
+#[derive(Default)]
+struct Shelf<const BYTES: usize> {
+    young: Map<Key, (Timestamp, Known)>,
+    old: Map<Key, (Timestamp, Known)>,
+    young_bytes: usize,
+}
+
+fn weight(key: &Key, known: &Known) -> usize {
+    CACHE_ENTRY_BYTES + key.as_str().len() + known.as_deref().map_or(0, Record::heap_bytes)
+}
+
+impl<const BYTES: usize> Shelf<BYTES> {
+    fn get(&self, key: &Key, now: Timestamp) -> Option<&Known> {
+        let (until, known) = self.young.get(key).or_else(|| self.old.get(key))?;
+        (now < *until).then_some(known)
+    }
+
+    fn put(&mut self, key: &Key, known: Known, until: Timestamp) {
+        let bytes = weight(key, &known);
+        if self.young_bytes + bytes > BYTES / 2 {
+            self.old = std::mem::take(&mut self.young);
+            self.young_bytes = 0;
+        }
+        self.young_bytes += bytes;
+        if let Some((_, replaced)) = self.young.insert(key.clone(), (until, known)) {
+            self.young_bytes -= weight(key, &replaced);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct RecordCache {
+    seen: Shelf<CACHE_BYTES>,
+    /// Apart from `seen`, so that a flood of visits cannot push these out.
+    written: Shelf<OWN_WRITES_BYTES>,
+}
+
+impl RecordCache {
+    pub fn get(&self, key: &Key, now: Timestamp) -> Option<Known> {
+        self.seen.get(key, now).cloned()
+    }
+
+    pub fn own_write(&self, key: &Key, now: Timestamp) -> Known {
+        self.written.get(key, now).cloned().flatten()
+    }
+
+    /// Keeps what a read that began at `asked` found, unless this isolate wrote something newer.
+    /// Returns whichever stands.
+    pub fn learn(&mut self, key: &Key, found: Known, asked: Timestamp) -> Known {
+        let revision = |known: &Known| known.as_ref().map(|record| record.metadata.revision);
+        let own = self.own_write(key, asked);
+        let known = if revision(&own) > revision(&found) { own } else { found };
+        let life = if known.is_some() { CACHE_MILLIS } else { MISS_CACHE_MILLIS };
+        self.seen.put(key, known.clone(), asked.plus(life));
+        known
+    }
+
+    pub fn wrote(&mut self, key: &Key, record: Rc<Record>, now: Timestamp) {
+        let newest = self.learn(key, Some(record), now);
+        self.written.put(key, newest, now.plus(OWN_WRITE_MILLIS));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const START: Timestamp = Timestamp::from_millis(0);
+
+    fn record(revision: i64) -> Rc<Record> {
+        let value = format!("https://example.com/{}", "a".repeat(1000));
+        Rc::new(
+            Record::decode(&value, &format!(r#"{{"t":"a","s":"active","r":{revision}}}"#)).unwrap(),
+        )
+    }
+
+    #[test]
+    fn an_own_write_outranks_older_reads_for_two_minutes_even_in_a_flood() {
+        let (mut cache, key) = (RecordCache::default(), Key::link(None, "a"));
+        cache.wrote(&key, record(5), START);
+        cache.wrote(&key, record(4), START);
+        for index in 0..30_000 {
+            cache.learn(&Key::link(None, &index.to_string()), Some(record(1)), START);
+        }
+        assert!((cache.seen.young.len() + cache.seen.old.len()) * 1200 < CACHE_BYTES);
+
+        let late = START.plus(OWN_WRITE_MILLIS - 1);
+        assert_eq!(cache.learn(&key, Some(record(3)), late), Some(record(5)));
+        assert_eq!(cache.learn(&key, None, late), Some(record(5)));
+        assert_eq!(cache.learn(&key, Some(record(6)), late), Some(record(6)));
+        assert_eq!(cache.learn(&key, Some(record(3)), late.plus(1)), Some(record(3)));
+    }
+
+    #[test]
+    fn a_hit_lasts_ten_seconds_and_a_miss_one() {
+        let (mut cache, hit, miss) =
+            (RecordCache::default(), Key::link(None, "a"), Key::link(None, "b"));
+        cache.learn(&hit, Some(record(1)), START);
+        cache.learn(&miss, None, START);
+        assert_eq!(cache.get(&miss, START.plus(999)), Some(None));
+        assert_eq!(cache.get(&miss, START.plus(1000)), None);
+        assert_eq!(cache.get(&hit, START.plus(9999)), Some(Some(record(1))));
+        assert_eq!(cache.get(&hit, START.plus(10_000)), None);
+    }
+}

@@ -1,0 +1,72 @@
+//! Finds links by id, by slug and by short URL.
+
+use serde::Deserialize;
+
+use super::link::Link;
+use super::store;
+use crate::isolate::App;
+use crate::isolate::settings::Settings;
+use crate::model::host::{Host, UrlParts};
+use crate::model::ids::{LinkId, TenantId};
+use crate::model::key::Key;
+use crate::model::slug::Slug;
+use crate::ports::{Fault, sql};
+use crate::problem::Problem;
+use crate::routing::chain::resolve;
+use crate::routing::survey::Survey;
+
+/// The tenant's links among `ids`, in no particular order.
+pub async fn many(app: &App, tenant: &TenantId, ids: &[LinkId]) -> Result<Vec<Link>, Fault> {
+    store::links_from(&app.platform.query(store::select(tenant, ids)).await?)
+}
+
+pub async fn one(app: &App, tenant: &TenantId, id: LinkId) -> Result<Link, Problem> {
+    many(app, tenant, &[id]).await?.pop().ok_or_else(|| Problem::not_found("link"))
+}
+
+/// The tenant's links that last held `slug` on any of its domains.
+pub(super) async fn by_slug(
+    app: &App,
+    tenant: &TenantId,
+    slug: &Slug,
+) -> Result<Vec<LinkId>, Fault> {
+    #[derive(Deserialize)]
+    struct Holder {
+        number: u64,
+    }
+    let select = sql!(
+        "SELECT metadata ->> 'n' AS number FROM records WHERE metadata ->> 't' = ?1 AND key IN (
+           SELECT ?2 UNION ALL
+           SELECT 'link@' || host || ':' || iif(site.metadata ->> 'f' & 16, ?3, ?4)
+           FROM domains CROSS JOIN records AS site ON site.key = 'domain:' || host WHERE tenant = ?1)",
+        tenant.as_str(),
+        Key::link(None, &slug.canonical(false)).as_str(),
+        &*slug.canonical(true),
+        &*slug.canonical(false),
+    );
+    let holders: Vec<Holder> = app.platform.query(select).await?.all()?;
+    Ok(holders.into_iter().map(|holder| LinkId(holder.number)).collect())
+}
+
+/// The link that a visit to `short_url` would reach, whoever's it is. For the operator alone.
+pub async fn by_short_url(
+    app: &App,
+    settings: &Settings,
+    short_url: &str,
+) -> Result<(TenantId, LinkId), Problem> {
+    let text = short_url.trim();
+    let text = if text.contains("://") { text.to_owned() } else { format!("https://{text}") };
+    let url = url::Url::parse(&text).map(String::from).unwrap_or_default();
+    let url = UrlParts::of(&url).ok_or_else(|| Problem::invalid("url", "must be a short URL"))?;
+    let find = |survey: &mut Survey| {
+        let domain = url.host.parse().ok().and_then(|host: Host| survey.domain(host.as_str()));
+        // With no DEFAULT_HOST, every host that is not registered serves the default domain.
+        let is_ours = domain.is_some() || settings.serves_default_domain(url.host);
+        is_ours
+            .then(|| resolve(survey, domain.as_deref().map(|domain| (url.host, domain)), url.path))
+            .flatten()
+    };
+    let (record, _) =
+        Survey::default().settle(app, find).await?.ok_or_else(|| Problem::not_found("link"))?;
+    Ok((record.metadata.tenant.clone(), record.link()))
+}

@@ -1,0 +1,71 @@
+//! Short texts that people write: titles, names and tags.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::text::{Invalid, composed, string_type, text_type};
+use crate::limits::api::NAME_CHARS;
+use crate::limits::links::{DESCRIPTION_CHARS, TAG_CHARS, TITLE_CHARS};
+
+fn check(text: &str, max_chars: usize) -> Result<(), Invalid> {
+    if text.chars().nth(max_chars).is_some() {
+        return Err(Invalid::new(format!("must be at most {max_chars} characters")));
+    }
+    if text.chars().any(|character| character.is_control() && !"\t\r\n".contains(character)) {
+        return Err(Invalid::new("must not contain control characters"));
+    }
+    Ok(())
+}
+
+/// Defines a type for free text of bounded length, kept as it was written.
+macro_rules! free_text {
+    ($type:ident, $min_chars:expr, $max_chars:expr) => {
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct $type(String);
+
+        text_type!($type, "a string", { "minLength": $min_chars, "maxLength": $max_chars });
+
+        impl FromStr for $type {
+            type Err = Invalid;
+
+            fn from_str(text: &str) -> Result<Self, Invalid> {
+                if $min_chars > 0 && text.trim().is_empty() {
+                    return Err(Invalid::new("must not be empty"));
+                }
+                check(text, $max_chars).map(|()| Self(text.to_owned()))
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                out.write_str(&self.0)
+            }
+        }
+    };
+}
+
+free_text!(Title, 0, TITLE_CHARS);
+free_text!(Description, 0, DESCRIPTION_CHARS);
+free_text!(Name, 1, NAME_CHARS);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tag(String);
+
+string_type!(Tag, "a tag", { "minLength": 1, "maxLength": TAG_CHARS, "examples": ["promo"] });
+
+impl FromStr for Tag {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let tag = composed(text.trim());
+        check(&tag, TAG_CHARS)?;
+        if tag.contains(char::is_control) {
+            return Err(Invalid::new("must be on one line"));
+        }
+        // A tag is a segment of `/v1/tags/{tag}`, where clients resolve dots away.
+        if matches!(&*tag, "" | "." | "..") {
+            return Err(Invalid::new("must not be empty, . or .."));
+        }
+        Ok(Self(tag.into_owned()))
+    }
+}

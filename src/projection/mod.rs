@@ -1,0 +1,61 @@
+//! Keeps KV equal to D1's `records`, and reads through to D1 where it is not yet.
+//!
+//! A slow writer can land an old value after a newer one, so no writer marks a record clean. Every
+//! writer stamps `dirty_at` before it sets out and stops at a deadline, and the reconciler clears
+//! the stamp only after it has seen the right entry later than all of them can have landed.
+
+mod compare;
+pub mod read;
+pub mod reconcile;
+pub mod records;
+pub mod state;
+pub mod sweep;
+pub mod writer;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::isolate::App;
+use crate::limits::projection::WRITES_PER_RUN;
+use crate::ports::Fault;
+
+/// What one run did.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[schemars(rename = "ProjectionRun")]
+pub struct Run {
+    /// Records compared with KV.
+    pub compared: usize,
+    /// Records marked clean.
+    pub settled: usize,
+    /// Entries written to KV.
+    pub written: usize,
+    /// Writes and deletes that failed or ran out of time. A later run takes them up.
+    pub failed: usize,
+    /// Clean records that the sweep found missing or wrong in KV.
+    pub drifted: usize,
+    /// Keys removed from KV because D1 has no record of them.
+    pub strays: usize,
+}
+
+impl Run {
+    /// KV writes and deletes that this run may still make.
+    fn writes_left(&self, app: &App) -> usize {
+        WRITES_PER_RUN.on(app.plan()).saturating_sub(self.written + self.failed + self.strays)
+    }
+}
+
+/// One slice of reconciling and sweeping. `eager` does not wait for the sweep's rest to end.
+pub async fn run(app: &App, backlog: state::Backlog, eager: bool) -> Result<Run, Fault> {
+    let mut run = Run::default();
+    let state = backlog.state.clone();
+    if state.is_capped(app.now()) && !eager {
+        return Ok(run);
+    }
+    // Edits go first, so that nothing in the sweep can hold them up.
+    reconcile::reconcile(app, backlog, &mut run).await?;
+    sweep::sweep(app, &state, eager, &mut run).await?;
+    if run.drifted > 0 && run.writes_left(app) > 0 {
+        reconcile::reconcile(app, state::Backlog::waiting(app).await?, &mut run).await?;
+    }
+    Ok(run)
+}

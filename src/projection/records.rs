@@ -1,0 +1,113 @@
+//! The `records` table: each KV entry ready-made, and whether KV is known to hold it.
+
+use std::rc::Rc;
+
+use serde::Deserialize;
+
+use crate::limits::Plan;
+use crate::limits::projection::SPARE_WRITES;
+use crate::model::key::Key;
+use crate::model::record::Record;
+use crate::model::time::Timestamp;
+use crate::ports::{Entry, Fault, Param, Statement, sql};
+
+/// The order in which dirty records are attended to. SQL spells these numbers out.
+pub mod lane {
+    /// KV holds an older entry, and visitors get it. Never held back.
+    pub const EDIT: u8 = 0;
+    /// The same, for a whole tenant at once. It must not keep single edits waiting.
+    pub const SUSPENSION: u8 = 1;
+    /// A write from the day's spare budget was tried. Clean records rest here too.
+    pub const WRITTEN: u8 = 2;
+    /// KV holds something else, and the repair waits for the budget.
+    pub const WRONG: u8 = 3;
+    /// KV holds nothing. The link works meanwhile, through D1.
+    pub const MISSING: u8 = 4;
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Row {
+    pub key: Key,
+    pub revision: i64,
+    pub dirty_at: Option<i64>,
+    pub lane: u8,
+    pub metadata: String,
+    pub value: String,
+}
+
+impl Row {
+    pub fn record(&self) -> Result<Rc<Record>, Fault> {
+        let record = Record::decode(&self.value, &self.metadata);
+        record.map(Rc::new).ok_or_else(Fault::malformed)
+    }
+
+    pub fn into_entry(self) -> (Key, Entry) {
+        (self.key, Entry { value: self.value, metadata: self.metadata })
+    }
+}
+
+/// A record on its way into a batch.
+pub struct Staged {
+    pub key: Key,
+    pub record: Record,
+    /// Whether its KV write is paid from the spare budget: a link under a key that had no record.
+    pub is_new: bool,
+}
+
+/// Whether `?4` more writes fit a daily budget of `?3` at the time `?2`.
+macro_rules! spare_fits {
+    () => {
+        "(?3 IS NULL OR ?4 = 0 OR (SELECT iif(spare_day < CAST(?2 AS INTEGER) / 86400000, 0, spare_writes)
+                                + ?4 <= ?3 FROM projection))"
+    };
+}
+pub(super) use spare_fits;
+
+/// Takes `count` writes from the day's budget if all of them fit. It goes after the statement
+/// that acts on the same test.
+pub(super) fn spend(plan: Plan, now: Timestamp, count: usize) -> Option<Statement> {
+    let budget = SPARE_WRITES.on(plan).filter(|_| count > 0)?;
+    let text = concat!(
+        "UPDATE projection SET spare_writes = iif(spare_day < ?1, 0, spare_writes) + ?4,
+                               spare_day = max(spare_day, ?1) WHERE ",
+        spare_fits!()
+    );
+    Some(sql!(text, now.day(), now, budget, count))
+}
+
+pub fn select<'a>(keys: impl IntoIterator<Item = &'a Key>) -> Statement {
+    let keys: Vec<&Key> = keys.into_iter().collect();
+    sql!("SELECT * FROM records WHERE key IN (SELECT value FROM json_each(?1))", Param::json(&keys))
+}
+
+/// What [`stage`] returns for each record.
+#[derive(Deserialize)]
+pub struct Stamp {
+    pub key: Key,
+    pub revision: i64,
+    pub lane: u8,
+}
+
+/// Statements that write the records, raise their revisions and stamp them dirty.
+pub fn stage(staged: &mut [Staged], plan: Plan, now: Timestamp) -> Vec<Statement> {
+    const UPSERT: &str = concat!(
+        "INSERT INTO records (key, revision, dirty_at, lane, metadata, value)
+         SELECT value ->> 0, ?2, ?2, iif(",
+        spare_fits!(),
+        ", 2, 4), value ->> 1, value ->> 2 FROM json_each(?1) WHERE true
+         ON CONFLICT (key) DO UPDATE SET
+           revision = max(revision + 1, excluded.revision),
+           dirty_at = max(coalesce(dirty_at, 0), excluded.dirty_at),
+           lane = 0,
+           metadata = json_set(excluded.metadata, '$.r', max(revision + 1, excluded.revision)),
+           value = excluded.value
+         RETURNING key, revision, lane"
+    );
+    let new = staged.iter().filter(|staged| staged.is_new).count();
+    let rows = staged.iter_mut().map(|staged| {
+        staged.record.metadata.revision = now.millis();
+        (&staged.key, staged.record.encode_metadata(), staged.record.encode_value())
+    });
+    let upsert = |rows| sql!(UPSERT, rows, now, SPARE_WRITES.on(plan), new);
+    Param::json_chunks(rows).into_iter().map(upsert).chain(spend(plan, now, new)).collect()
+}

@@ -1,0 +1,161 @@
+//! Writes committed records to KV, under a deadline.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures_util::future::join_all;
+
+use super::records::{self, Row, Staged, Stamp, lane};
+use super::state;
+use crate::isolate::App;
+use crate::limits::projection::{
+    CONCURRENT_WRITES, REWRITE_PAUSE_MILLIS, WRITE_ROUNDS, WRITER_DEADLINE_MILLIS,
+    WRITES_PER_INVOCATION,
+};
+use crate::model::Map;
+use crate::model::key::Key;
+use crate::model::record::Record;
+use crate::model::time::Timestamp;
+use crate::ports::{Entry, Fault, Rows};
+
+/// What to make of a key in KV: this entry, or nothing.
+pub(super) type Write = (Key, Option<Entry>);
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub done: usize,
+    pub failed: Vec<Key>,
+    pub last_fault: Option<Fault>,
+}
+
+impl Tally {
+    pub fn is_capped(&self) -> bool {
+        matches!(self.last_fault, Some(Fault::DailyCap(_)))
+    }
+}
+
+/// Makes the writes in order, a few at a time, starting none after the deadline for `stamped`.
+pub(super) async fn write(app: &App, writes: Vec<Write>, stamped: Timestamp) -> Tally {
+    let lanes = writes.len().min(CONCURRENT_WRITES);
+    let queue = RefCell::new(writes.into_iter());
+    let tally = RefCell::new(Tally::default());
+    let next = || queue.borrow_mut().next();
+    let work = async |_| {
+        while let Some((key, entry)) = next() {
+            if tally.borrow().is_capped() || app.now() > stamped.plus(WRITER_DEADLINE_MILLIS) {
+                tally.borrow_mut().failed.push(key);
+                continue;
+            }
+            let result = match &entry {
+                Some(entry) => app.platform.put(key.as_str(), entry).await,
+                None => app.platform.delete(key.as_str()).await,
+            };
+            let mut tally = tally.borrow_mut();
+            match result {
+                Ok(()) => tally.done += 1,
+                Err(fault) => {
+                    tally.failed.push(key);
+                    if !tally.is_capped() {
+                        tally.last_fault = Some(fault);
+                    }
+                }
+            }
+        }
+    };
+    join_all((0..lanes).map(work)).await;
+    let tally = tally.into_inner();
+    if let Some(fault) = &tally.last_fault {
+        app.platform.log("kv_write_failed", &format!("{} left to do: {fault}", tally.failed.len()));
+    }
+    tally
+}
+
+pub(super) fn puts(rows: Vec<Row>) -> Vec<Write> {
+    rows.into_iter().map(Row::into_entry).map(|(key, entry)| (key, Some(entry))).collect()
+}
+
+/// Writes, and tries the edits again with their rows read afresh, since a refusal often means that
+/// a newer write came in between. New keys already work through D1, and wait for the reconciler.
+async fn deliver(
+    app: &App,
+    edits: Vec<Write>,
+    fills: Vec<Write>,
+    stamped: Timestamp,
+) -> Result<(), Fault> {
+    let mut allowance = WRITES_PER_INVOCATION;
+    let (mut edits, mut fills) = (edits, fills);
+    for round in 1..=WRITE_ROUNDS {
+        let mut failed = Vec::new();
+        for (writes, is_edit) in [(&mut edits, true), (&mut fills, false)] {
+            writes.truncate(allowance);
+            allowance -= writes.len();
+            let tally = write(app, std::mem::take(writes), stamped).await;
+            if tally.is_capped() {
+                return state::note_cap(app).await;
+            }
+            if is_edit {
+                failed = tally.failed;
+            }
+        }
+        if failed.is_empty() || round == WRITE_ROUNDS {
+            break;
+        }
+        app.platform.sleep(REWRITE_PAUSE_MILLIS + (app.random()? % 400) as i64).await;
+        edits = puts(app.platform.query(records::select(&failed)).await?.all()?);
+    }
+    Ok(())
+}
+
+/// Shows committed records in this isolate at once, and writes them to KV after the response.
+fn announce(app: &App, records: Vec<(Key, u8, Rc<Record>)>, stamped: Timestamp) {
+    let now = app.now();
+    let (mut edits, mut fills) = (Vec::new(), Vec::new());
+    for (key, lane, record) in records {
+        let entry = Entry { value: record.encode_value(), metadata: record.encode_metadata() };
+        app.isolate.cache.borrow_mut().wrote(&key, record, now);
+        match lane {
+            lane::EDIT | lane::SUSPENSION => edits.push((key, Some(entry))),
+            lane::WRITTEN => fills.push((key, Some(entry))),
+            _ => {}
+        }
+    }
+    if edits.is_empty() && fills.is_empty() {
+        return;
+    }
+    let task = app.clone();
+    app.platform.wait_until(Box::pin(async move {
+        if let Err(fault) = deliver(&task, edits, fills, stamped).await {
+            task.platform.log("kv_write_abandoned", &fault.to_string());
+        }
+    }));
+}
+
+/// Publishes what [`records::stage`] committed, given the rows that its statements returned.
+pub fn publish(
+    app: &App,
+    staged: Vec<Staged>,
+    returned: &[Rows],
+    stamped: Timestamp,
+) -> Result<(), Fault> {
+    let mut stamps = Map::default();
+    for rows in returned {
+        stamps.extend(
+            rows.all::<Stamp>()?.into_iter().map(|stamp| (stamp.key, (stamp.revision, stamp.lane))),
+        );
+    }
+    let committed = staged.into_iter().filter_map(|Staged { key, mut record, .. }| {
+        let (revision, lane) = *stamps.get(&key)?;
+        record.metadata.revision = revision;
+        Some((key, lane, Rc::new(record)))
+    });
+    announce(app, committed.collect(), stamped);
+    Ok(())
+}
+
+/// Publishes whole rows that were stamped dirty at `stamped` or later.
+pub fn publish_rows(app: &App, rows: Vec<Row>, stamped: Timestamp) -> Result<(), Fault> {
+    let committed =
+        rows.into_iter().map(|row| row.record().map(|record| (row.key, row.lane, record)));
+    announce(app, committed.collect::<Result<_, _>>()?, stamped);
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! Which domain and which link a visit is for.
+
+use std::rc::Rc;
+
+use super::visit::Visit;
+use crate::isolate::App;
+use crate::isolate::cache::Known;
+use crate::isolate::settings::default_host;
+use crate::model::host::is_domain_name;
+use crate::model::key::Key;
+use crate::model::record::{Record, flag};
+use crate::model::slug::SlugPath;
+use crate::projection::read::{Probe, Unsure, confirm, probe, read_through};
+
+pub enum Place {
+    Default,
+    Registered(Rc<Record>),
+    /// A host that is routed to this Worker and that nobody has been given.
+    Nowhere,
+}
+
+/// For a host that is not built in.
+pub async fn place(app: &App, visit: &Visit<'_>) -> Result<Place, Unsure> {
+    let host = visit.url.host;
+    // A mistyped DEFAULT_HOST closes the API, which says so. Printed links keep working.
+    let default_host = default_host(&*app.platform).ok().flatten();
+    let unregistered = match &default_host {
+        Some(default_host) if default_host.as_str() == host => return Ok(Place::Default),
+        Some(_) => Place::Nowhere,
+        None => Place::Default,
+    };
+    if !is_domain_name(host) {
+        return Ok(unregistered);
+    }
+    let key = Key::domain(host);
+    let known = match probe(app, &key, visit.now).await {
+        Probe::Known(known) => known,
+        // Where no record means the default domain, finding none is not fruitless.
+        probe => Box::pin(confirm(app, &key, probe, default_host.map(|_| visit.client()))).await?,
+    };
+    Ok(known.filter(|domain| !domain.is_deleted()).map_or(unregistered, Place::Registered))
+}
+
+/// The link's record, and the part of the path that it forwards.
+pub async fn link<'a>(
+    app: &App,
+    visit: &Visit<'_>,
+    domain: Option<&Record>,
+    path: &SlugPath<'a>,
+) -> Result<Option<(Rc<Record>, &'a str)>, Unsure> {
+    let case_sensitive = domain.is_some_and(|domain| domain.has(flag::CASE_SENSITIVE));
+    let key = |slug: &str| Key::link(domain.map(|_| visit.url.host), slug);
+    let here =
+        |known: Known| known.filter(|record| domain.is_none_or(|domain| record.belongs_on(domain)));
+
+    let mut unsure = Vec::new();
+    if let Some(whole) = path.whole(case_sensitive).map(|slug| key(&slug)) {
+        match probe(app, &whole, visit.now).await {
+            Probe::Known(known) => {
+                if let Some(record) = here(known) {
+                    return Ok(Some((record, "")));
+                }
+            }
+            probe => unsure.push(Candidate {
+                key: whole,
+                tail: "",
+                kv_failed: matches!(probe, Probe::KvFailed),
+            }),
+        }
+    }
+    let mut forwarder = None;
+    if let Some((first, tail)) = path.forward(case_sensitive).map(|(slug, tail)| (key(&slug), tail))
+    {
+        match probe(app, &first, visit.now).await {
+            Probe::Known(known) => {
+                forwarder =
+                    here(known).filter(|record| record.takes_tail()).map(|record| (record, tail))
+            }
+            probe => unsure.push(Candidate {
+                key: first,
+                tail,
+                kv_failed: matches!(probe, Probe::KvFailed),
+            }),
+        }
+    }
+    let kv_failed = unsure.iter().any(|candidate| candidate.kv_failed);
+    // KV's word that the whole path is no slug is taken here, or each forwarded visit would ask D1.
+    if unsure.is_empty() || (forwarder.is_some() && !kv_failed) {
+        for candidate in unsure {
+            app.isolate.cache.borrow_mut().learn(&candidate.key, None, visit.now);
+        }
+        return Ok(forwarder);
+    }
+
+    let keys: Vec<&Key> = unsure.iter().map(|candidate| &candidate.key).collect();
+    let found = Box::pin(read_through(app, &keys, Some(visit.client()))).await;
+    let found = found.map_err(|unsure| if kv_failed { Unsure::Unavailable } else { unsure })?;
+    let mut links = found
+        .into_iter()
+        .zip(&unsure)
+        .filter_map(|(known, candidate)| Some((here(known)?, candidate.tail)));
+    Ok(links.find(|(record, tail)| tail.is_empty() || record.takes_tail()).or(forwarder))
+}
+
+/// A key that only D1 can settle.
+struct Candidate<'a> {
+    key: Key,
+    tail: &'a str,
+    kv_failed: bool,
+}
