@@ -54,7 +54,7 @@ pub fn corpus(name: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("LINKFORGE_CORPUS");
     if folder.is_none() {
         // Unlike `eprintln!`, this is shown for a test that passes.
-        writeln!(std::io::stderr(), "skipped: {name} needs LINKFORGE_CORPUS").unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped: {name} needs LINKFORGE_CORPUS");
     }
     folder.map(|folder| PathBuf::from(folder).join(name))
 }
