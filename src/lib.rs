@@ -1,6 +1,7 @@
 //! LinkForge: a link shortener in one Cloudflare Worker. A module imports only those below it.
 //!
 //! - `cloudflare`: events and adapters; the only code that names the runtime
+//! - `simulation`: a model of production with its faults, for tests
 //! - `front`, `cron`: what a request and a scheduled run set off
 //! - `api`: the routes under `/v1` and their OpenAPI document
 //! - `redirect`: the hot path
@@ -30,3 +31,5 @@ mod problem;
 mod projection;
 mod redirect;
 mod routing;
+#[cfg(test)]
+mod simulation;
