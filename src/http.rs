@@ -1,5 +1,6 @@
 //! Requests and responses, free of the runtime's types.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::rc::Rc;
 
@@ -95,8 +96,9 @@ pub enum Body {
     Empty,
     Bytes(Vec<u8>),
     /// An error aborts the response, so that the client cannot take it for a whole one.
-    #[allow(dead_code)]
     Stream(LocalBoxStream<'static, Result<Vec<u8>, Fault>>),
+    /// One of the runtime's own streams, which passes through at no cost in CPU time.
+    Relayed(Box<dyn Any>),
 }
 
 pub const NO_STORE: &str = "private, no-store";

@@ -9,6 +9,7 @@
 //! - `routing`: who holds a slug, and where a URL would lead
 //! - `projection`: D1's `records`, kept in step with KV and read through
 //! - `isolate`: settings, and what lives between requests
+//! - `clicks`: the buffer, each tenant's store, and questions about clicks
 //! - `http`, `problem`, `ports`, `model`, `limits`: plain values, and the platform as traits
 
 // Natively there is no entry point, so only the wasm build can tell what is unused.
@@ -16,6 +17,7 @@
 
 mod accounts;
 mod api;
+mod clicks;
 #[cfg(target_arch = "wasm32")]
 mod cloudflare;
 mod cron;

@@ -1,18 +1,27 @@
 //! What the product needs from its platform. `cloudflare/` supplies the real thing, and
 //! `simulation/` a model with production's faults.
 
+use std::any::Any;
+
 use async_trait::async_trait;
 use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::limits::api::SQL_PARAM_BYTES;
+use crate::model::ids::TenantId;
 use crate::model::time::Timestamp;
 
 /// One invocation's view of the platform.
-pub trait Platform: Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars {}
+pub trait Platform:
+    Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars + ClickStores
+{
+}
 
-impl<T: Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars> Platform for T {}
+impl<T: Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars + ClickStores> Platform
+    for T
+{
+}
 
 /// Why storage did not do as asked. The text is the platform's own, for the log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -283,4 +292,21 @@ pub trait Limiter {
 pub trait Kdf {
     /// PBKDF2 with HMAC-SHA-256.
     async fn pbkdf2(&self, password: &str, salt: &[u8], rounds: u32) -> Result<Vec<u8>, Fault>;
+}
+
+/// Each tenant's Durable Object. `clicks` gives the messages their meaning.
+#[async_trait(?Send)]
+pub trait ClickStores {
+    async fn ask_store(
+        &self,
+        tenant: &TenantId,
+        message: &[u8],
+        patience_millis: i64,
+    ) -> Result<Vec<u8>, Fault>;
+    /// The answer as a stream of the runtime's own, to become the body of a response.
+    async fn relay_from_store(
+        &self,
+        tenant: &TenantId,
+        message: &[u8],
+    ) -> Result<Box<dyn Any>, Fault>;
 }

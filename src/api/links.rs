@@ -9,6 +9,7 @@ use super::frame::openapi::Operation;
 use super::frame::output::Headed;
 use super::frame::{Access, Call, Created, Input, Json, NoContent, Path, Query, Route, route};
 use crate::accounts::keys::Scope;
+use crate::clicks::ClickStore;
 use crate::limits::api::BODY_BYTES;
 use crate::links::find;
 use crate::links::history::{self, HistoryEntry};
@@ -43,9 +44,17 @@ pub const ROUTES: &[Route] = &[
 ];
 
 /// The links as their owner sees them, with their clicks.
-pub(super) async fn views(call: &Call<'_>, _tenant: &TenantId, links: Vec<Link>) -> Vec<LinkView> {
-    let now = call.app.now();
-    links.into_iter().map(|link| LinkView::new(link, None, call.settings, now)).collect()
+pub(super) async fn views(call: &Call<'_>, tenant: &TenantId, links: Vec<Link>) -> Vec<LinkView> {
+    if links.is_empty() {
+        return Vec::new();
+    }
+    let (platform, now) = (&*call.app.platform, call.app.now());
+    let totals =
+        ClickStore::of(platform, tenant).totals(links.iter().map(|link| link.id).collect());
+    let totals =
+        totals.await.inspect_err(|fault| platform.log("totals_failed", &fault.to_string()));
+    let mut totals = totals.into_iter().flatten();
+    links.into_iter().map(|link| LinkView::new(link, totals.next(), call.settings, now)).collect()
 }
 
 pub(super) async fn view(

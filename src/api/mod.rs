@@ -1,6 +1,8 @@
 //! The API under `/v1`. Each file holds one resource's routes; its handlers parse, call and answer.
 
 mod bulk;
+mod click_filters;
+mod clicks;
 mod domains;
 mod dry_run;
 mod frame;
@@ -10,6 +12,7 @@ mod projection;
 mod qr;
 mod service;
 mod session;
+mod stats;
 mod tags;
 mod takedowns;
 mod tenants;
@@ -31,6 +34,8 @@ const RESOURCES: &[&[Route]] = &[
     links::ROUTES,
     dry_run::ROUTES,
     qr::ROUTES,
+    stats::ROUTES,
+    clicks::ROUTES,
     tags::ROUTES,
     domains::ROUTES,
     keys::ROUTES,

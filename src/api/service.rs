@@ -14,7 +14,8 @@ pub const ROUTES: &[Route] = &[
     route!(Get "/v1/openapi.json", Access::Public, get_openapi, "Get this document"),
 ];
 
-const BINDINGS: &[&str] = &["LINKS", "DB", "API_CALLS", "FAILED_SIGN_INS", "PASSWORD_GUESSES"];
+const BINDINGS: &[&str] =
+    &["LINKS", "DB", "CLICKS", "API_CALLS", "FAILED_SIGN_INS", "PASSWORD_GUESSES"];
 
 /// Each migration, with the last table that it makes.
 const MIGRATIONS: &[(&str, &str)] = &[("0001_links.sql", "projection")];

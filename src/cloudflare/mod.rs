@@ -3,12 +3,15 @@
 //! The adapters bind the runtime's objects directly, since the SDK's wrappers copy more than a
 //! redirect can afford and unwrap in places.
 
+mod click_object;
+mod click_stores;
 mod d1;
 mod js;
 mod kv;
 mod platform;
 mod request;
 mod response;
+mod zone;
 
 use std::future::Future;
 use std::rc::Rc;

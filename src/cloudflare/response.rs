@@ -26,6 +26,7 @@ fn body_to_js(body: Body) -> Result<JsValue, JsValue> {
     Ok(match body {
         Body::Empty => JsValue::NULL,
         Body::Bytes(bytes) => Uint8Array::from(bytes.as_slice()).into(),
+        Body::Relayed(stream) => stream.downcast().map_or(JsValue::NULL, |stream| *stream),
         Body::Stream(chunks) => {
             let chunks = chunks.map_err(|fault| worker::Error::RustError(fault.to_string()));
             match worker::Response::from_stream(chunks)?.body() {

@@ -10,6 +10,7 @@ pub mod settings;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use crate::clicks;
 use crate::limits::Plan;
 use crate::limits::api::{D1_RESEND_MILLIS, D1_SENDS};
 use crate::model::ids::LinkId;
@@ -20,6 +21,7 @@ use crate::ports::{Fault, Platform, Rows, Statement, random};
 pub struct Isolate {
     pub cache: RefCell<cache::RecordCache>,
     pub budget: RefCell<budget::FruitlessBudget>,
+    pub clicks: Rc<RefCell<clicks::Buffer>>,
     last_link: Cell<LinkId>,
 }
 

@@ -44,6 +44,23 @@ pub async fn list(
     Ok(Page::of(tags, limit, |tag| tag.name.to_string()))
 }
 
+/// The numbers of the first links with the tag, deleted ones included, in rising order.
+pub async fn link_numbers(
+    app: &App,
+    tenant: &TenantId,
+    tag: &Tag,
+    limit: usize,
+) -> Result<Vec<u64>, Problem> {
+    #[derive(Deserialize)]
+    struct Tagged {
+        number: u64,
+    }
+    let text =
+        "SELECT number FROM link_tags WHERE tenant = ?1 AND tag = ?2 ORDER BY number LIMIT ?3";
+    let rows = app.platform.query(sql!(text, tenant.as_str(), tag.as_str(), limit)).await?;
+    Ok(rows.all::<Tagged>()?.into_iter().map(|row| row.number).collect())
+}
+
 /// The links that this request changes: the first `?3` with the tag `?2`.
 macro_rules! slice {
     () => {

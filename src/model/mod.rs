@@ -1,8 +1,8 @@
 //! Plain values. Nothing here reads a clock or touches storage.
 
-#[allow(dead_code)]
 pub mod agent;
 pub mod condition;
+pub mod csv;
 pub mod destination;
 pub mod forwarding;
 pub mod host;

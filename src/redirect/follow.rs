@@ -1,5 +1,6 @@
 //! Answers a visit to a link whose record is in hand.
 
+use super::count::count;
 use super::decide::{Phase, choose, location, phase};
 use super::gate::{self, Passage};
 use super::pages;
@@ -50,6 +51,7 @@ pub async fn follow(app: &App, visit: &Visit<'_>, record: &Record, tail: &str) -
     };
     let Some(choice) = choose(record, visit, visit.now) else { return Some(pages::unavailable()) };
     let location = location(record, choice.url, tail, visit);
+    count(app, visit, record, choice.variant);
 
     let card = extras.and_then(|extras| extras.card.as_ref());
     Some(match card.filter(|_| visit.method.only_reads() && visit.agent().preview) {

@@ -2,6 +2,7 @@
 
 use super::pages::{self, Prompt};
 use super::visit::Visit;
+use crate::clicks::ClickStore;
 use crate::http::{Method, Response};
 use crate::isolate::App;
 use crate::limits::api::GUESSES_PERIOD_SECONDS;
@@ -104,13 +105,15 @@ async fn check_password(
     Ok((!password::verify(&*app.platform, &guess, hash).await?).then_some(Prompt::WrongPassword))
 }
 
-async fn take_slot(_app: &App, _record: &Record, extras: &Extras) -> Result<Passage, Fault> {
-    match extras.max_clicks {
-        None => Ok(Passage::Granted),
-        Some(_) => Err(Fault::Other("there is no store for click caps".into())),
-    }
+async fn take_slot(app: &App, record: &Record, extras: &Extras) -> Result<Passage, Fault> {
+    let Some(max_clicks) = extras.max_clicks else { return Ok(Passage::Granted) };
+    let store = ClickStore::of(&*app.platform, &record.metadata.tenant);
+    let has_slot = store.take_slot(record.link(), max_clicks.into()).await?;
+    Ok(if has_slot { Passage::Granted } else { Passage::UsedUp })
 }
 
 async fn is_used_up(app: &App, record: &Record, extras: &Extras) -> Result<bool, Fault> {
-    take_slot(app, record, extras).await.map(|passage| matches!(passage, Passage::UsedUp))
+    let Some(max_clicks) = extras.max_clicks else { return Ok(false) };
+    let store = ClickStore::of(&*app.platform, &record.metadata.tenant);
+    Ok(store.slots_taken(record.link()).await? >= max_clicks.into())
 }

@@ -2,6 +2,7 @@
 //!
 //! It builds no router, parses no URL, and copies from the request only what it reads.
 
+mod count;
 mod decide;
 pub mod explain;
 mod follow;

@@ -9,9 +9,14 @@
     clippy::unwrap_used
 )]
 
+mod figures;
 mod harness;
 #[allow(dead_code)]
 mod owner;
 
+mod click_faults;
+mod clicks;
+mod counting;
 mod create;
 mod service;
+mod stats;

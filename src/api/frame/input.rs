@@ -157,13 +157,17 @@ impl<T: DeserializeOwned + JsonSchema> Input for Option<Json<T>> {
     }
 }
 
+pub fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T, Problem> {
+    let pairs = form_urlencoded::parse(query.as_bytes());
+    serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs))
+        .map_err(|error| refusal(error.path(), &error.inner().to_string()))
+}
+
 pub struct Query<T>(pub T);
 
 impl<T: DeserializeOwned + JsonSchema> Input for Query<T> {
     async fn read(call: &Call<'_>) -> Result<Self, Problem> {
-        let pairs = form_urlencoded::parse(call.url.query.unwrap_or_default().as_bytes());
-        let query = serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(pairs));
-        query.map(Self).map_err(|error| refusal(error.path(), &error.inner().to_string()))
+        parse_query(call.url.query.unwrap_or_default()).map(Self)
     }
 
     #[cfg(test)]

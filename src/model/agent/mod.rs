@@ -13,9 +13,16 @@ use signs::{Sign, Signs};
 macro_rules! kinds {
     ($(#[$doc:meta])* $type:ident { $($variant:ident = $code:literal $name:literal,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, JsonSchema)]
         pub enum $type {
             $(#[serde(rename = $name)] $variant = $code,)*
+        }
+
+        impl Default for $type {
+            fn default() -> Self {
+                Self::Other
+            }
         }
 
         impl $type {
