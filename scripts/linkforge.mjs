@@ -7,6 +7,9 @@ import { Failure, run } from "./processes.mjs";
 import { start } from "./start.mjs";
 import { setUpNode } from "./toolchain.mjs";
 
+/** One for each runtime, since their globals differ. */
+const TYPESCRIPT_PROJECTS = [".", "bench/baselines"];
+
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const COMMANDS = {
   build,
@@ -24,7 +27,7 @@ const COMMANDS = {
   },
   async lint() {
     await run("eslint", ["--max-warnings=0", "."]);
-    await run("tsc", []);
+    for (const project of TYPESCRIPT_PROJECTS) await run("tsc", ["--project", project]);
   },
 };
 

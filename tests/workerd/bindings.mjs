@@ -29,7 +29,7 @@ function watchKv(kv, count, faults) {
     return attempt(faults, "kv_read", String(keys), () => kv[method](keys, options));
   };
   const write = (method, counter) => (key, ...rest) => {
-    count(counter);
+    count(counter, 1, { [method]: [key, ...rest] });
     return attempt(faults, "kv_write", key, () => kv[method](key, ...rest));
   };
   return override(kv, {
@@ -47,8 +47,9 @@ function watchKv(kv, count, faults) {
 /** Serves a database and its sessions alike. */
 function watchD1(database, count, faults) {
   const sources = new WeakMap();
-  const roundTrip = (sql, send) => {
-    count("d1_calls");
+  const roundTrip = (batch, send) => {
+    count("d1_calls", 1, { batch: batch.map(({ sql, params }) => ({ sql, params })) });
+    const sql = batch.map((statement) => statement.sql).join(";\n");
     return attempt(faults, "d1", sql, async () => {
       const results = await send();
       for (const result of [results].flat()) {
@@ -58,14 +59,14 @@ function watchD1(database, count, faults) {
       return results;
     });
   };
-  const watchStatement = (real, sql) => {
+  const watchStatement = (real, sql, params = []) => {
     const senders = ["all", "first", "raw", "run"].map((method) => [
       method,
-      (...args) => roundTrip(sql, () => real[method](...args)),
+      (...args) => roundTrip([{ sql, params }], () => real[method](...args)),
     ]);
-    const bind = (...params) => watchStatement(real.bind(...params), sql);
+    const bind = (...values) => watchStatement(real.bind(...values), sql, values);
     const statement = override(real, { ...Object.fromEntries(senders), bind });
-    sources.set(statement, { real, sql });
+    sources.set(statement, { real, sql, params });
     return statement;
   };
   return override(database, {
@@ -73,7 +74,7 @@ function watchD1(database, count, faults) {
     prepare: (sql) => watchStatement(database.prepare(sql), sql),
     batch(statements) {
       const batch = statements.map((statement) => sources.get(statement));
-      return roundTrip(batch.map(({ sql }) => sql).join(";\n"), () => database.batch(batch.map(({ real }) => real)));
+      return roundTrip(batch, () => database.batch(batch.map(({ real }) => real)));
     },
   });
 }
@@ -92,7 +93,7 @@ function watchObjects(namespace, count, faults) {
   });
 }
 
-/** `env` with its storage watched. `count(name, amount)` is told of every operation. */
+/** `env` with its storage watched. `count(name, amount, call)` is told of every operation. */
 export function watchBindings(env, count, faults) {
   const watched = { ...env };
   for (const [name, watch] of Object.entries({ LINKS: watchKv, DB: watchD1, CLICKS: watchObjects })) {

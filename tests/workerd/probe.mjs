@@ -15,18 +15,19 @@ const POLL_MILLIS = 5;
 const WAIT_UNTIL_MILLIS = 30_000;
 
 /** What some invocations have done, and what they have left running. */
-const newTally = () => ({ operations: {}, tasks: new Set() });
+const newTally = () => ({ operations: {}, transcript: [], tasks: new Set() });
 const newIsolate = (entry, vars) => ({ entry, vars, faults: [], ...newTally() });
 
 const isolates = new Map([[0, newIsolate(product, {})]]);
 const traces = new Map();
 
-function invoke(handler, event, env, ctx, { isolate: id, trace }) {
+function invoke(handler, event, env, ctx, { isolate: id, trace, transcribed }) {
   const isolate = isolates.get(id);
   const tallies = [isolate];
   if (trace) tallies.push(traces.set(trace, newTally()).get(trace));
 
-  const count = (name, amount = 1) => {
+  const count = (name, amount = 1, call) => {
+    if (call && transcribed) traces.get(trace).transcript.push(call);
     for (const { operations } of tallies) operations[name] = (operations[name] ?? 0) + amount;
   };
   const waitUntil = ctx.waitUntil.bind(ctx);
@@ -76,6 +77,9 @@ const calls = {
     }
     return tally.operations;
   },
+
+  // The D1 batches and KV writes of a request that asked to be `transcribed`.
+  transcript: ({ trace }) => traces.get(trace).transcript,
 
   log({ line }) {
     console.log(line);

@@ -3,7 +3,7 @@
 
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { unstable_getMiniflareWorkerOptions, unstable_splitSqlQuery } from "wrangler";
@@ -17,6 +17,7 @@ const WASM = "index_bg.wasm";
 
 const { workerOptions, main = "" } = unstable_getMiniflareWorkerOptions(join(ROOT, "wrangler.toml"));
 // Modules are listed one by one, and crons fire only when asked to.
+/** @type {Partial<Worker>} */
 const configured = { ...workerOptions, rootPath: ROOT, modulesRules: undefined, cronTriggers: [] };
 
 /** A folder that goes when this process does. */
@@ -53,24 +54,26 @@ function bundle(path, format = "esm") {
   return outputFiles.map((file) => file.text).join("");
 }
 
-/** @type {Module[]} */
-const PRODUCT = [
-  esModule("product.js", bundle(main)),
-  { type: "CompiledWasm", path: join(ROOT, WASM), contents: readFileSync(join(dirname(main), WASM)) },
-];
+/**
+ * A Worker's modules, as they are and inside probe.mjs.
+ * @param {string} path
+ * @param {Module[]} wasm
+ */
+function modulesOf(path, wasm = []) {
+  const plain = [esModule("product.js", bundle(path)), ...wasm];
+  // As a function, the script can be evaluated again, as a new isolate would.
+  const evaluate = `
+    import * as workers from "cloudflare:workers";
+    ${wasm.length > 0 ? `import wasm from "./${WASM}";` : ""}
+    const require = (name) => (name.endsWith(".wasm") ? wasm : workers);
+    export default function evaluate() { const module = {}; ${bundle(path, "cjs")}; return module.exports; }`;
+  const probe = esModule("probe.js", bundle("tests/workerd/probe.mjs"));
+  return { plain, probed: [probe, esModule("evaluate.js", evaluate), ...plain] };
+}
 
-/** The product inside the probe, which can also evaluate it anew, as a new isolate would. */
-const PROBED = [
-  esModule("probe.js", bundle("tests/workerd/probe.mjs")),
-  esModule(
-    "evaluate.js",
-    `import * as workers from "cloudflare:workers";
-     import wasm from "./${WASM}";
-     const require = (name) => (name.endsWith(".wasm") ? wasm : workers);
-     export default function evaluate() { const module = {}; ${bundle(main, "cjs")}; return module.exports; }`,
-  ),
-  ...PRODUCT,
-];
+const PRODUCT = modulesOf(main, [
+  { type: "CompiledWasm", path: join(ROOT, WASM), contents: readFileSync(join(ROOT, "build", WASM)) },
+]);
 
 /**
  * The product as wrangler.toml describes it.
@@ -91,7 +94,7 @@ export function product({ name = "linkforge", probed = false, vars = {}, rateLim
     ...configured,
     name,
     modulesRoot: ROOT,
-    modules: probed ? PROBED : PRODUCT,
+    modules: probed ? PRODUCT.probed : PRODUCT.plain,
     bindings: Object.fromEntries(bindings.filter(([, value]) => value !== null)),
     ratelimits: Object.fromEntries(ratelimits),
   };
@@ -101,11 +104,12 @@ export function product({ name = "linkforge", probed = false, vars = {}, rateLim
  * A JavaScript Worker on the product's KV and D1.
  * @param {string} name
  * @param {string} path From the project's root.
+ * @param {{ probed?: boolean }} settings
  * @returns {Worker}
  */
-export function script(name, path) {
+export function script(name, path, { probed = false } = {}) {
   const { compatibilityDate, kvNamespaces, d1Databases } = configured;
-  const modules = [esModule(`${name}.js`, bundle(path))];
+  const modules = modulesOf(path)[probed ? "probed" : "plain"];
   return { name, compatibilityDate, kvNamespaces, d1Databases, modulesRoot: ROOT, modules };
 }
 
