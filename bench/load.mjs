@@ -30,6 +30,8 @@ import { scratchFolder } from "../tests/workerd/runtime.mjs";
 const CONNECTIONS = 32;
 /** More than one workerd can answer. */
 const PATHS_PER_SECOND = 60_000;
+/** Long enough for V8 to have optimised the hot code. */
+const WARM_UP_SECONDS = 2;
 const folder = scratchFolder();
 
 /**
@@ -64,11 +66,12 @@ export async function turn(contender) {
   assert(answered > 0 && wrong + broken === 0, `${worker}: ${answered} answers, ${wrong} wrong, ${broken} broken. ${stderr}`);
   contender.sent = first + sent;
   return {
-    requests: answered,
+    // workerd also works on those that were in flight at the end. wrk never sends the first.
+    requests: sent - 1,
     rate: (answered / micros) * 1e6,
     p50Millis: p50 / 1000,
     p99Millis: p99 / 1000,
-    cpuMicros: (stage.cpuMicros() - cpuBefore) / answered,
+    cpuMicros: (stage.cpuMicros() - cpuBefore) / (sent - 1),
   };
 }
 
@@ -90,7 +93,7 @@ export async function interleave(contenders, rounds) {
   /** @type {[string, Contender][]} */
   const entries = Object.entries(contenders);
   for (const [, contender] of entries) {
-    const warmUp = { ...contender, seconds: 1 };
+    const warmUp = { ...contender, seconds: Math.min(contender.seconds, WARM_UP_SECONDS) };
     await turn(warmUp);
     contender.sent = warmUp.sent;
   }

@@ -5,6 +5,7 @@ import { cpus } from "node:os";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { Failure, outputOf } from "../scripts/processes.mjs";
+import { IN_MEMORY } from "../tests/workerd/runtime.mjs";
 import { summarise } from "./report.mjs";
 
 /** @typedef {{ quick: boolean }} Settings `quick` is one round of each: for tuning, not for quoting. */
@@ -22,6 +23,7 @@ try {
   if (process.env.LINKFORGE_BUILD === "dev") console.log("This is an unoptimised build: its figures mean nothing.");
 
   console.log(`${cpus().length} × ${cpus()[0]?.model}, ${outputOf("workerd", ["--version"])}`);
+  console.log(IN_MEMORY ? "Storage is in memory." : "Storage is on disk, whose speed weighs on every Worker that writes.");
   for (const name of positionals.length > 0 ? positionals : SUITES) {
     /** @type {{ default: (settings: Settings) => Promise<void> }} */
     const suite = await import(`./suites/${name}.mjs`);

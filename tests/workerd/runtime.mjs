@@ -1,7 +1,7 @@
 // Starts real workerd from wrangler.toml and build/, on free loopback ports. The tests and the
 // benchmarks both run on this.
 
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statfsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
@@ -20,11 +20,18 @@ const { workerOptions, main = "" } = unstable_getMiniflareWorkerOptions(join(ROO
 /** @type {Partial<Worker>} */
 const configured = { ...workerOptions, rootPath: ROOT, modulesRules: undefined, cronTriggers: [] };
 
+const MEMORY = "/dev/shm";
+/** Room for the benchmarks' million links. */
+const SCRATCH_BYTES = 4 * 2 ** 30;
+const memory = existsSync(MEMORY) ? statfsSync(MEMORY) : undefined;
+/** Local storage waits for the disk at every write, and all of workerd waits with it. */
+export const IN_MEMORY = memory !== undefined && memory.bavail * memory.bsize > SCRATCH_BYTES;
+
 /** A folder that goes when this process does. */
 export function scratchFolder() {
   return mkdtempSync(join(scratch, "run-"));
 }
-const scratch = mkdtempSync(join(tmpdir(), "linkforge-"));
+const scratch = mkdtempSync(join(IN_MEMORY ? MEMORY : tmpdir(), "linkforge-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
 
