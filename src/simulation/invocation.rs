@@ -1,5 +1,6 @@
 //! One request or cron run: the platform as it sees it, and the ways in which it can end early.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -12,9 +13,12 @@ use super::world::{Broken, Machine, World};
 use crate::http::{Body, BodyError, Method, Request, Response};
 use crate::isolate::App;
 use crate::limits::Plan;
+use crate::model::ids::TenantId;
 use crate::model::secret::digest;
 use crate::model::time::{SECOND, Timestamp};
-use crate::ports::{Background, Clock, Entropy, Fault, Kdf, Limiter, Log, RateLimit, Vars};
+use crate::ports::{
+    Background, ClickStores, Clock, Entropy, Fault, Kdf, Limiter, Log, RateLimit, Vars,
+};
 use crate::{cron, front};
 
 pub const DEFAULT_HOST: &str = "go.example.com";
@@ -160,6 +164,19 @@ impl Limiter for Invocation {
 impl Kdf for Invocation {
     async fn pbkdf2(&self, password: &str, salt: &[u8], _: u32) -> Result<Vec<u8>, Fault> {
         Ok(digest(&[password.as_bytes(), salt]).to_vec())
+    }
+}
+
+/// Stores that take every batch and know no totals. Clicks have tests of their own.
+#[async_trait(?Send)]
+impl ClickStores for Invocation {
+    async fn ask_store(&self, _: &TenantId, message: &[u8], _: i64) -> Result<Vec<u8>, Fault> {
+        let is_batch = message.starts_with(br#"{"ingest""#);
+        is_batch.then(|| br#"{"Ok":null}"#.to_vec()).ok_or(Fault::Other("not modelled".into()))
+    }
+
+    async fn relay_from_store(&self, _: &TenantId, _: &[u8]) -> Result<Box<dyn Any>, Fault> {
+        Err(Fault::Other("not modelled".into()))
     }
 }
 
