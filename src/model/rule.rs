@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::agent::{Device, Os};
 use super::condition::{Continent, Country, Language, QueryTest, Region};
@@ -24,22 +25,22 @@ pub struct Rule<Url = Destination> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct When {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
     pub country: Vec<Country>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
     pub region: Vec<Region>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
     pub continent: Vec<Continent>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
     pub device: Vec<Device>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
     pub os: Vec<Os>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
     pub language: Vec<Language>,
     /// Hosts, each with its subdomains.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
     pub referrer: Vec<Host>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
     pub query: Vec<QueryTest>,
     /// The first instant at which the rule holds.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,6 +48,12 @@ pub struct When {
     /// The first instant at which it no longer does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<Timestamp>,
+}
+
+/// An empty list could mean nobody as well as everybody.
+fn not_empty<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<Vec<T>, D::Error> {
+    let values = Some(Vec::deserialize(input)?).filter(|values| !values.is_empty());
+    values.ok_or_else(|| D::Error::custom("must have at least one value, or be left out"))
 }
 
 fn allows<T>(values: &[T], holds: impl FnMut(&T) -> bool) -> bool {

@@ -11,12 +11,27 @@
 
 mod figures;
 mod harness;
-#[allow(dead_code)]
 mod owner;
 
+mod access;
+mod bulk;
 mod click_faults;
 mod clicks;
 mod counting;
 mod create;
+mod cycles;
+mod destinations;
+mod domains;
+mod edits;
+mod forwarding;
+mod gates;
+mod keys;
+mod lists;
+mod projection;
+mod qr;
+mod redirect;
+mod rules;
 mod service;
+mod slugs;
 mod stats;
+mod tenants;

@@ -1,5 +1,7 @@
 //! A tenant of a test's own, acting through an `admin` key.
 
+use std::time::{Duration, SystemTime};
+
 use serde_json::{Value, json};
 
 use crate::harness::{Answer, Instance, Request, unique};
@@ -177,4 +179,13 @@ impl<'a> Owner<'a> {
 
 pub fn encoded(text: &str) -> String {
     percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC).to_string()
+}
+
+/// A time so many seconds from now, and a function that waits until it has come.
+pub fn in_seconds(seconds: u64) -> (String, impl Fn()) {
+    let time = SystemTime::now() + Duration::from_secs(seconds);
+    let millis = time.duration_since(SystemTime::UNIX_EPOCH).unwrap().as_millis();
+    let wait =
+        move || std::thread::sleep(time.duration_since(SystemTime::now()).unwrap_or_default());
+    (chrono::DateTime::from_timestamp_millis(millis as i64).unwrap().to_rfc3339(), wait)
 }
