@@ -29,6 +29,7 @@ pub struct Facts {
 
 #[derive(Default)]
 pub struct Plan {
+    pub made_at: Timestamp,
     pub outcomes: Vec<Outcome>,
     pub records: Vec<Staged>,
     /// The change in the tenant's count of links.
@@ -48,7 +49,7 @@ pub struct Planner<'a> {
 impl Planner<'_> {
     pub fn plan(mut self, intents: &[Result<Intent, Problem>]) -> Plan {
         self.facts.survey.begin_plan();
-        let mut plan = Plan::default();
+        let mut plan = Plan { made_at: self.now, ..Plan::default() };
         let mut edited = Set::default();
         for intent in intents {
             let outcome = match intent {

@@ -60,7 +60,7 @@ impl Writer<'_> {
         let mut attempts = Attempts::begin(self, &intents).await?;
         loop {
             let mut plan = attempts.plan(&intents, attempts.races_lost == 0).await?;
-            let now = self.app.now();
+            let now = plan.made_at;
             let stamp = (write_id.as_str(), &self.actor, now);
             let batch = commit::batch(
                 rider(&plan.outcomes),

@@ -44,9 +44,9 @@ pub async fn follow(app: &App, visit: &Visit<'_>, record: &Record, tail: &str) -
     let status = match visit.method {
         Method::Get | Method::Head => own_status.code(),
         _ if is_guarded => SEE_OTHER,
-        _ if own_status.keeps_method() => own_status.code(),
         // A form that was opened before its password or cap was taken off.
         Method::Post if gate::is_own_form(visit) => SEE_OTHER,
+        _ if own_status.keeps_method() => own_status.code(),
         _ => return Some(pages::method_not_allowed("GET, HEAD")),
     };
     let Some(choice) = choose(record, visit, visit.now) else { return Some(pages::unavailable()) };
