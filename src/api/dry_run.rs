@@ -19,5 +19,5 @@ async fn dry_run_link(
     let tenant = &call.caller()?.tenant;
     let record =
         find::one(call.app, &tenant.id, id).await?.record(&tenant.id, tenant.is_suspended());
-    explain(&record, &visit, call.app.now(), false).map(Json)
+    explain(call.app, &record, &visit).await.map(Json)
 }

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::decide::{Phase, choose, location, phase};
+use super::gate::is_used_up;
 use super::visit::{draw, host_of_referrer};
+use crate::isolate::App;
 use crate::model::agent::{Agent, Device, Os};
 use crate::model::condition::{Continent, Country, Region};
 use crate::model::record::Record;
@@ -123,11 +125,10 @@ pub struct Explanation {
     unmet: Vec<Option<&'static str>>,
 }
 
-pub fn explain(
+pub async fn explain(
+    app: &App,
     record: &Record,
     visit: &DescribedVisit,
-    now: Timestamp,
-    used_up: bool,
 ) -> Result<Explanation, Problem> {
     let referrer = if visit.referrer.contains("://") {
         visit.referrer.clone()
@@ -135,7 +136,7 @@ pub fn explain(
         format!("://{}", visit.referrer)
     };
     let visitor = &Described { visit, referrer_host: host_of_referrer(&referrer) };
-    let now = visit.at.unwrap_or(now);
+    let now = visit.at.unwrap_or(app.now());
     let tail = visit.path.trim_start_matches('/');
     let is_forwarded = record.takes_tail()
         && SlugPath::parse(&format!("slug/{tail}"))
@@ -149,7 +150,7 @@ pub fn explain(
         Phase::NotStarted => (Reason::NotStarted, None),
         Phase::Gone => (Reason::Gone, None),
         Phase::Expired => (Reason::Expired, record.fallback_url()),
-        Phase::Open if used_up => (Reason::UsedUp, record.fallback_url()),
+        Phase::Open if is_used_up(app, record).await? => (Reason::UsedUp, record.fallback_url()),
         Phase::Open => {
             let choice = choose(record, visitor, now);
             (rule, variant) =

@@ -57,7 +57,7 @@ async fn arrive(
     if extras.password.is_none() && !must_confirm {
         return take_slot(app, record, extras).await;
     }
-    if is_used_up(app, record, extras).await? {
+    if is_used_up(app, record).await? {
         return Ok(Passage::UsedUp);
     }
     Ok(prompt(
@@ -112,8 +112,9 @@ async fn take_slot(app: &App, record: &Record, extras: &Extras) -> Result<Passag
     Ok(if has_slot { Passage::Granted } else { Passage::UsedUp })
 }
 
-async fn is_used_up(app: &App, record: &Record, extras: &Extras) -> Result<bool, Fault> {
-    let Some(max_clicks) = extras.max_clicks else { return Ok(false) };
+pub async fn is_used_up(app: &App, record: &Record) -> Result<bool, Fault> {
+    let max_clicks = record.extras.as_ref().and_then(|extras| extras.max_clicks);
+    let Some(max_clicks) = max_clicks else { return Ok(false) };
     let store = ClickStore::of(&*app.platform, &record.metadata.tenant);
     Ok(store.slots_taken(record.link()).await? >= max_clicks.into())
 }

@@ -72,8 +72,9 @@ fn guesses_are_limited_for_each_client_and_even_a_right_one_waits() {
         |password| submit(owner.to("POST", &link, "").ip(&addresses.next().unwrap()), password);
     // The limiter's window may end between two requests, which gives the client a fresh count.
     let held = (0..20)
-        .filter_map(|_| (guess("wrong").status == 429).then(|| guess(PASSWORD)))
-        .find(|answer| answer.status != 303)
+        .map(|_| (guess("wrong"), guess(PASSWORD)))
+        .find(|(wrong, right)| wrong.status == 429 && right.status != 303)
+        .map(|(_, right)| right)
         .unwrap();
     assert_eq!(assert_hidden(&held).assert_status(429).header("Retry-After"), Some("60"));
     submit(owner.to("POST", &link, "").ip(&unique_ip()), PASSWORD).assert_status(303);
