@@ -99,7 +99,7 @@ function fillKv(folder, d1) {
   const kv = databaseIn(folder, "kv");
   const insert = kv.prepare("INSERT OR REPLACE INTO _mf_entries (key, blob_id, metadata) VALUES (?, ?, ?)");
   kv.exec("BEGIN");
-  for (const { key, metadata, value } of d1.prepare("SELECT key, metadata, value FROM records").iterate()) {
+  for (const { key, metadata, value } of d1.prepare("SELECT key, metadata, replace(value, char(9), char(10)) AS value FROM records").iterate()) {
     const blob = randomBytes(40).toString("hex");
     writeFileSync(join(blobs, blob), String(value));
     insert.run(key, blob, metadata);

@@ -1,5 +1,6 @@
 -- Times are milliseconds since 1970. There are no triggers, which remote migrations trip on,
--- and no virtual tables, which `wrangler d1 export` refuses.
+-- and no virtual tables, which `wrangler d1 export` refuses. No text holds a line break: that
+-- export damages text that has both one and a backslash.
 
 -- Always empty. A batch is undone only by an error, so a guard inserts here to raise one.
 CREATE TABLE guards (

@@ -38,6 +38,7 @@ struct DomainRow {
     created_at: i64,
     dirty_at: Option<i64>,
     metadata: String,
+    #[serde(deserialize_with = "records::from_column")]
     value: String,
 }
 

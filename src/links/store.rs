@@ -81,7 +81,7 @@ fn search_text(doc: &Doc) -> String {
     let title = doc.title.as_ref().map(ToString::to_string).unwrap_or_default();
     let mut parts: Vec<&str> = doc.slugs().map(|slug| slug.as_str()).collect();
     parts.extend([title.as_str(), doc.url.as_str()]);
-    folded(&parts.join("\n")).into_owned()
+    folded(&parts.join("\t")).replace(['\n', '\r'], " ")
 }
 
 pub fn upsert(tenant: &TenantId, links: &[(&Link, Change)]) -> Vec<Statement> {

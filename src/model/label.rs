@@ -17,9 +17,19 @@ fn check(text: &str, max_chars: usize) -> Result<(), Invalid> {
     Ok(())
 }
 
+fn check_name(text: &str, max_chars: usize) -> Result<(), Invalid> {
+    if text.trim().is_empty() {
+        return Err(Invalid::new("must not be empty"));
+    }
+    if text.contains(char::is_control) {
+        return Err(Invalid::new("must be on one line, without control characters"));
+    }
+    check(text, max_chars)
+}
+
 /// Defines a type for free text of bounded length, kept as it was written.
 macro_rules! free_text {
-    ($type:ident, $min_chars:expr, $max_chars:expr) => {
+    ($type:ident, $min_chars:expr, $max_chars:expr, $check:ident) => {
         #[derive(Clone, Debug, PartialEq, Eq)]
         pub struct $type(String);
 
@@ -29,10 +39,7 @@ macro_rules! free_text {
             type Err = Invalid;
 
             fn from_str(text: &str) -> Result<Self, Invalid> {
-                if $min_chars > 0 && text.trim().is_empty() {
-                    return Err(Invalid::new("must not be empty"));
-                }
-                check(text, $max_chars).map(|()| Self(text.to_owned()))
+                $check(text, $max_chars).map(|()| Self(text.to_owned()))
             }
         }
 
@@ -44,9 +51,9 @@ macro_rules! free_text {
     };
 }
 
-free_text!(Title, 0, TITLE_CHARS);
-free_text!(Description, 0, DESCRIPTION_CHARS);
-free_text!(Name, 1, NAME_CHARS);
+free_text!(Title, 0, TITLE_CHARS, check);
+free_text!(Description, 0, DESCRIPTION_CHARS, check);
+free_text!(Name, 1, NAME_CHARS, check_name);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tag(String);
@@ -58,13 +65,10 @@ impl FromStr for Tag {
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let tag = composed(text.trim());
-        check(&tag, TAG_CHARS)?;
-        if tag.contains(char::is_control) {
-            return Err(Invalid::new("must be on one line"));
-        }
+        check_name(&tag, TAG_CHARS)?;
         // A tag is a segment of `/v1/tags/{tag}`, where clients resolve dots away.
-        if matches!(&*tag, "" | "." | "..") {
-            return Err(Invalid::new("must not be empty, . or .."));
+        if matches!(&*tag, "." | "..") {
+            return Err(Invalid::new("must not be . or .."));
         }
         Ok(Self(tag.into_owned()))
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::limits::Plan;
 use crate::limits::projection::SPARE_WRITES;
@@ -32,7 +32,18 @@ pub struct Row {
     pub dirty_at: Option<i64>,
     pub lane: u8,
     pub metadata: String,
+    #[serde(deserialize_with = "from_column")]
     pub value: String,
+}
+
+/// The column holds a tab in place of the value's newline. `wrangler d1 export` writes a newline as
+/// `\n` and reads every `\n` in that text back as one, which would damage a URL or JSON beside it.
+fn to_column(value: &str) -> String {
+    value.replacen('\n', "\t", 1)
+}
+
+pub fn from_column<'de, D: Deserializer<'de>>(column: D) -> Result<String, D::Error> {
+    String::deserialize(column).map(|value| value.replacen('\t', "\n", 1))
 }
 
 impl Row {
@@ -106,7 +117,7 @@ pub fn stage(staged: &mut [Staged], plan: Plan, now: Timestamp) -> Vec<Statement
     let new = staged.iter().filter(|staged| staged.is_new).count();
     let rows = staged.iter_mut().map(|staged| {
         staged.record.metadata.revision = now.millis();
-        (&staged.key, staged.record.encode_metadata(), staged.record.encode_value())
+        (&staged.key, staged.record.encode_metadata(), to_column(&staged.record.encode_value()))
     });
     let upsert = |rows| sql!(UPSERT, rows, now, SPARE_WRITES.on(plan), new);
     Param::json_chunks(rows).into_iter().map(upsert).chain(spend(plan, now, new)).collect()

@@ -65,7 +65,8 @@ impl Ledger {
             settled_at: None,
         };
         let (mut changed, mut settled) = (Vec::new(), Vec::new());
-        let text = "SELECT key, value, metadata, dirty_at IS NOT NULL FROM records";
+        let text = "SELECT key, replace(value, char(9), char(10)), metadata, dirty_at IS NOT NULL
+                    FROM records";
         let rows = world.d1.select(text, |row| {
             let [key, value, metadata] =
                 [0, 1, 2].map(|at| row.get_ref_unwrap(at).as_str().unwrap());
