@@ -9,6 +9,6 @@ use crate::isolate::App;
 use crate::ports::Fault;
 
 /// A public id that sorts by age.
-fn new_id(app: &App, prefix: &str) -> Result<String, Fault> {
+pub fn new_id(app: &App, prefix: &str) -> Result<String, Fault> {
     Ok(format!("{prefix}_{:011x}{:010x}", app.now().millis(), app.random()? >> 24))
 }

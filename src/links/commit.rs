@@ -7,7 +7,6 @@ use super::link::Link;
 use super::plan::{Facts, Plan};
 use super::store::{self, Change, archive};
 use crate::accounts::caller::Actor;
-use crate::limits::Plan as CloudflarePlan;
 use crate::model::Map;
 use crate::model::ids::TenantId;
 use crate::model::label::Tag;
@@ -106,7 +105,7 @@ pub fn batch(
     plan: &mut Plan,
     facts: &Facts,
     stamp: (&str, &Actor, Timestamp),
-    cloudflare: CloudflarePlan,
+    kv_budget: Option<usize>,
 ) -> Batch {
     let (write, actor, now) = stamp;
     let tenant = &facts.tenant.id;
@@ -148,6 +147,6 @@ pub fn batch(
     statements.extend(tallies.statements(tenant));
 
     let first_staged = statements.len();
-    statements.extend(records::stage(&mut plan.records, cloudflare, now));
+    statements.extend(records::stage_within(&mut plan.records, kv_budget, now));
     Batch { staged: first_staged..statements.len(), statements, proof }
 }

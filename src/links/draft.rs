@@ -13,6 +13,7 @@ use crate::problem::{Code, Problem};
 
 fn set_fields(link: &mut Link, fields: &Fields, policy: &Policy) -> Result<(), Problem> {
     fields.patch.apply(&mut link.doc, policy)?;
+    link.doc.imported_clicks = fields.past.clicks.unwrap_or(link.doc.imported_clicks);
     let before = link.password.clone();
     fields.password_hash.apply(&mut link.password);
     if link.password != before {
@@ -32,7 +33,8 @@ pub fn created(
     if fields.patch.url.is_keep() {
         return Err(Problem::invalid("url", "is required"));
     }
-    let doc = Doc { domain, ..Doc::new(slug, now) };
+    let updated_at = fields.past.updated_at.unwrap_or(now);
+    let doc = Doc { domain, updated_at, ..Doc::new(slug, fields.past.created_at.unwrap_or(now)) };
     let mut link = Link { id, version: 1, doc, password: None, propagating: true };
     set_fields(&mut link, fields, policy)?;
     Ok(link)

@@ -10,7 +10,7 @@ use crate::model::host::{Host, UrlParts};
 use crate::model::ids::{LinkId, TenantId};
 use crate::model::key::Key;
 use crate::model::slug::Slug;
-use crate::ports::{Fault, sql};
+use crate::ports::{Fault, Param, sql};
 use crate::problem::Problem;
 use crate::routing::chain::resolve;
 use crate::routing::survey::Survey;
@@ -22,6 +22,27 @@ pub async fn many(app: &App, tenant: &TenantId, ids: &[LinkId]) -> Result<Vec<Li
 
 pub async fn one(app: &App, tenant: &TenantId, id: LinkId) -> Result<Link, Problem> {
     many(app, tenant, &[id]).await?.pop().ok_or_else(|| Problem::not_found("link"))
+}
+
+/// The tenant's links that last held any of `keys`, and those among `ids`.
+#[allow(dead_code)]
+pub async fn by_keys(
+    app: &App,
+    tenant: &TenantId,
+    keys: &[Key],
+    ids: &[LinkId],
+) -> Result<Vec<Link>, Fault> {
+    let text = concat!(
+        "SELECT ",
+        store::link_columns!(),
+        " FROM links WHERE tenant = ?1 AND number IN (
+            SELECT value FROM json_each(?3) UNION ALL
+            SELECT metadata ->> 'n' FROM json_each(?2) AS wanted
+            CROSS JOIN records ON records.key = wanted.value WHERE metadata ->> 't' = ?1)"
+    );
+    let numbers: Vec<u64> = ids.iter().map(|id| id.0).collect();
+    let select = sql!(text, tenant.as_str(), Param::json(keys), Param::json(&numbers));
+    store::links_from(&app.platform.query(select).await?)
 }
 
 /// The tenant's links that last held `slug` on any of its domains.

@@ -9,6 +9,7 @@ use crate::model::ids::LinkId;
 use crate::model::patch::Patch;
 use crate::model::secret::PasswordHash;
 use crate::model::slug::Slug;
+use crate::model::time::Timestamp;
 use crate::problem::Problem;
 
 /// Fields to set. The writer fills in `password_hash` where the patch has a password.
@@ -16,11 +17,20 @@ use crate::problem::Problem;
 pub struct Fields {
     pub patch: LinkPatch,
     pub password_hash: Patch<PasswordHash>,
+    pub past: Past,
+}
+
+/// What an imported link brings from its earlier life. The times apply only to a create.
+#[derive(Debug, Default)]
+pub struct Past {
+    pub created_at: Option<Timestamp>,
+    pub updated_at: Option<Timestamp>,
+    pub clicks: Option<u64>,
 }
 
 impl Fields {
     pub fn of(patch: LinkPatch) -> Box<Self> {
-        Box::new(Self { patch, password_hash: Patch::Keep })
+        Box::new(Self { patch, password_hash: Patch::Keep, past: Past::default() })
     }
 }
 

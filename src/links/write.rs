@@ -18,7 +18,7 @@ use crate::model::secret::encode;
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, Statement, random};
 use crate::problem::{Code, Problem};
-use crate::projection::records::{self, Staged};
+use crate::projection::records::{self, Fill, Staged};
 use crate::projection::writer::{publish, publish_rows};
 use crate::routing::survey::{Survey, is_stale};
 
@@ -52,6 +52,25 @@ impl Writer<'_> {
     /// Gives an outcome for each intent, in order. One that is refused does not hold back the rest.
     pub async fn write(
         &self,
+        intents: Vec<Result<Intent, Problem>>,
+        rider: Rider<'_>,
+    ) -> Result<Vec<Outcome>, Problem> {
+        self.write_with(Fill::Now, intents, rider).await
+    }
+
+    /// The outcomes that [`Writer::write`] would give. Nothing is written.
+    #[allow(dead_code)]
+    pub async fn rehearse(
+        &self,
+        mut intents: Vec<Result<Intent, Problem>>,
+    ) -> Result<Vec<Outcome>, Problem> {
+        self.hash_passwords(&mut intents).await?;
+        Ok(Attempts::begin(self, &intents).await?.plan(&intents, false).await?.outcomes)
+    }
+
+    pub async fn write_with(
+        &self,
+        fill: Fill,
         mut intents: Vec<Result<Intent, Problem>>,
         rider: Rider<'_>,
     ) -> Result<Vec<Outcome>, Problem> {
@@ -67,7 +86,7 @@ impl Writer<'_> {
                 &mut plan,
                 &attempts.facts,
                 stamp,
-                self.settings.plan,
+                fill.budget(self.settings.plan),
             );
             if batch.statements.is_empty() || attempts.commit(batch, plan.records, now).await? {
                 return Ok(plan.outcomes);

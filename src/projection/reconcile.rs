@@ -85,7 +85,9 @@ pub async fn reconcile(app: &App, backlog: Backlog, run: &mut Run) -> Result<(),
         let now = app.now();
         let rearm = sql!(REARM, Param::json(&rewrite), now, SPARE_WRITES.on(plan), spare);
         let mut statements = vec![rearm, sql!(SETTLE, Param::json(&settle), settled_by)];
-        statements.extend(spend(plan, now, spare).into_iter().chain(assign_lanes(&moves, now)));
+        statements.extend(
+            spend(SPARE_WRITES.on(plan), now, spare).into_iter().chain(assign_lanes(&moves, now)),
+        );
         if settle.is_empty() && rewrite.is_empty() && moves.is_empty() {
             continue;
         }

@@ -76,8 +76,8 @@ pub(super) use spare_fits;
 
 /// Takes `count` writes from the day's budget if all of them fit. It goes after the statement
 /// that acts on the same test.
-pub(super) fn spend(plan: Plan, now: Timestamp, count: usize) -> Option<Statement> {
-    let budget = SPARE_WRITES.on(plan).filter(|_| count > 0)?;
+pub(super) fn spend(budget: Option<usize>, now: Timestamp, count: usize) -> Option<Statement> {
+    let budget = budget.filter(|_| count > 0)?;
     let text = concat!(
         "UPDATE projection SET spare_writes = iif(spare_day < ?1, 0, spare_writes) + ?4,
                                spare_day = max(spare_day, ?1) WHERE ",
@@ -99,8 +99,35 @@ pub struct Stamp {
     pub lane: u8,
 }
 
+/// When new keys are written to KV. Until then they work through D1.
+#[derive(Clone, Copy)]
+pub enum Fill {
+    Now,
+    /// By [`super::fill`] or the reconciler.
+    #[allow(dead_code)]
+    Later,
+}
+
+impl Fill {
+    /// The daily budget that the new keys must fit to be written now.
+    pub fn budget(self, plan: Plan) -> Option<usize> {
+        match self {
+            Self::Now => SPARE_WRITES.on(plan),
+            Self::Later => Some(0),
+        }
+    }
+}
+
 /// Statements that write the records, raise their revisions and stamp them dirty.
 pub fn stage(staged: &mut [Staged], plan: Plan, now: Timestamp) -> Vec<Statement> {
+    stage_within(staged, Fill::Now.budget(plan), now)
+}
+
+pub fn stage_within(
+    staged: &mut [Staged],
+    budget: Option<usize>,
+    now: Timestamp,
+) -> Vec<Statement> {
     const UPSERT: &str = concat!(
         "INSERT INTO records (key, revision, dirty_at, lane, metadata, value)
          SELECT value ->> 0, ?2, ?2, iif(",
@@ -119,6 +146,6 @@ pub fn stage(staged: &mut [Staged], plan: Plan, now: Timestamp) -> Vec<Statement
         staged.record.metadata.revision = now.millis();
         (&staged.key, staged.record.encode_metadata(), to_column(&staged.record.encode_value()))
     });
-    let upsert = |rows| sql!(UPSERT, rows, now, SPARE_WRITES.on(plan), new);
-    Param::json_chunks(rows).into_iter().map(upsert).chain(spend(plan, now, new)).collect()
+    let upsert = |rows| sql!(UPSERT, rows, now, budget, new);
+    Param::json_chunks(rows).into_iter().map(upsert).chain(spend(budget, now, new)).collect()
 }

@@ -32,7 +32,7 @@ impl State {
     }
 }
 
-fn select_state() -> Statement {
+pub(super) fn select_state() -> Statement {
     sql!("SELECT * FROM projection")
 }
 
