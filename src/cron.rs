@@ -6,12 +6,13 @@ use crate::links::{idempotency, restamp};
 use crate::ports::Fault;
 use crate::projection::state::Backlog;
 use crate::projection::{self, Run};
+use crate::transfer::import::job;
 
 /// `eager` is for an operator who asks for a run now.
 pub async fn run(app: &App, eager: bool) -> Result<Run, Fault> {
     let (plan, now) = (app.plan(), app.now());
     let mut statements = Vec::from(Backlog::statements(plan));
-    statements.push(restamp::select_unfinished());
+    statements.extend([restamp::select_unfinished(), job::select_overdue(now)]);
     let reads = statements.len();
     statements
         .extend([sign_ins::remove_expired(plan, now), idempotency::remove_expired(plan, now)]);
@@ -25,5 +26,7 @@ pub async fn run(app: &App, eager: bool) -> Result<Run, Fault> {
     let mut rows = rows?.into_iter();
     let backlog = Backlog::from_rows(&mut rows)?;
     restamp::resume(app, &rows.next().unwrap_or_default()).await?;
-    projection::run(app, backlog, eager).await
+    let run = projection::run(app, backlog, eager).await;
+    job::attend(app, &rows.next().unwrap_or_default()).await;
+    run
 }

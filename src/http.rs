@@ -71,6 +71,11 @@ pub trait Request {
     /// The body's next piece, or `None` at its end.
     async fn chunk(&self) -> Result<Option<Vec<u8>>, BodyError>;
 
+    /// The unread body as a stream of the runtime's own, to pass on at no cost in CPU time.
+    fn stream(&self) -> Option<Box<dyn Any>> {
+        None
+    }
+
     fn client_address(&self) -> String {
         self.header("cf-connecting-ip").unwrap_or_default()
     }

@@ -4,6 +4,7 @@
 //! - `simulation`: a model of production with its faults, for tests
 //! - `front`, `cron`: what a request and a scheduled run set off
 //! - `api`: the routes under `/v1` and their OpenAPI document
+//! - `transfer`: import and export
 //! - `redirect`: the hot path
 //! - `links`, `domains`, `accounts`: the product's nouns, their actions and their SQL
 //! - `routing`: who holds a slug, and where a URL would lead
@@ -35,3 +36,4 @@ mod redirect;
 mod routing;
 #[cfg(test)]
 mod simulation;
+mod transfer;

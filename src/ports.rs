@@ -14,12 +14,13 @@ use crate::model::time::Timestamp;
 
 /// One invocation's view of the platform.
 pub trait Platform:
-    Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars + ClickStores
+    Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars + ClickStores + Transfers
 {
 }
 
-impl<T: Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars + ClickStores> Platform
-    for T
+impl<
+    T: Sql + Kv + Clock + Entropy + Background + Log + Limiter + Kdf + Vars + ClickStores + Transfers,
+> Platform for T
 {
 }
 
@@ -309,4 +310,16 @@ pub trait ClickStores {
         tenant: &TenantId,
         message: &[u8],
     ) -> Result<Box<dyn Any>, Fault>;
+}
+
+/// The Durable Objects that imports and exports run in. `transfer` gives the orders their meaning.
+#[async_trait(?Send)]
+pub trait Transfers {
+    /// The upload and the answer are streams of the runtime's own. A refusal is text.
+    async fn order_transfer(
+        &self,
+        name: &str,
+        order: &str,
+        upload: Option<Box<dyn Any>>,
+    ) -> Result<Result<Box<dyn Any>, String>, Fault>;
 }

@@ -5,7 +5,9 @@ mod click_filters;
 mod clicks;
 mod domains;
 mod dry_run;
+mod export;
 mod frame;
+mod imports;
 mod keys;
 mod links;
 mod projection;
@@ -37,6 +39,8 @@ const RESOURCES: &[&[Route]] = &[
     stats::ROUTES,
     clicks::ROUTES,
     tags::ROUTES,
+    imports::ROUTES,
+    export::ROUTES,
     domains::ROUTES,
     keys::ROUTES,
     session::ROUTES,

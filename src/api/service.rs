@@ -15,10 +15,11 @@ pub const ROUTES: &[Route] = &[
 ];
 
 const BINDINGS: &[&str] =
-    &["LINKS", "DB", "CLICKS", "API_CALLS", "FAILED_SIGN_INS", "PASSWORD_GUESSES"];
+    &["LINKS", "DB", "CLICKS", "TRANSFERS", "API_CALLS", "FAILED_SIGN_INS", "PASSWORD_GUESSES"];
 
 /// Each migration, with the last table that it makes.
-const MIGRATIONS: &[(&str, &str)] = &[("0001_links.sql", "projection")];
+const MIGRATIONS: &[(&str, &str)] =
+    &[("0001_links.sql", "projection"), ("0002_imports.sql", "import_budget")];
 
 #[derive(Serialize, JsonSchema)]
 struct Health {

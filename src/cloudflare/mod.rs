@@ -11,6 +11,7 @@ mod kv;
 mod platform;
 mod request;
 mod response;
+mod transfer_object;
 mod zone;
 
 use std::future::Future;

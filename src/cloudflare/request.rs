@@ -78,6 +78,10 @@ impl Request for Incoming {
         cf.is_object().then(|| property(cf, fact).as_string()).flatten()
     }
 
+    fn stream(&self) -> Option<Box<dyn std::any::Any>> {
+        Some(Box::new(JsValue::from(self.request.body()?)))
+    }
+
     /// The SDK's stream takes an aborted upload for a finished one, so this reads it directly.
     async fn chunk(&self) -> Result<Option<Vec<u8>>, BodyError> {
         let Some(reader) =

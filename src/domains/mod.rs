@@ -4,4 +4,4 @@ mod domain;
 mod store;
 
 pub use domain::{Domain, DomainPatch, NewDomain};
-pub use store::{get, list, register, remove, update};
+pub use store::{case_rules, get, list, register, remove, update};

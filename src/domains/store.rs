@@ -8,6 +8,7 @@ use super::{Domain, DomainPatch, NewDomain};
 use crate::accounts::tenants::Tenant;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
+use crate::model::Map;
 use crate::model::host::{Host, is_built_in};
 use crate::model::ids::TenantId;
 use crate::model::key::Key;
@@ -69,6 +70,12 @@ pub async fn list(
         limit + 1
     );
     Ok(Page::of(select(app, statement).await?, limit, |domain| domain.host.to_string()))
+}
+
+/// Each of the tenant's hosts, with whether it is case-sensitive.
+pub async fn case_rules(app: &App, tenant: &TenantId) -> Result<Map<String, bool>, Fault> {
+    let domains = select(app, sql!(select_domains!(""), tenant.as_str())).await?;
+    Ok(domains.into_iter().map(|domain| (domain.host.to_string(), domain.case_sensitive)).collect())
 }
 
 /// One change to a domain, held by guards to the record that it started from.

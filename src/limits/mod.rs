@@ -5,6 +5,7 @@ pub mod clicks;
 pub mod links;
 pub mod projection;
 pub mod redirect;
+pub mod transfer;
 
 pub const KIB: usize = 1024;
 pub const MIB: usize = 1024 * KIB;

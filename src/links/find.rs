@@ -25,7 +25,6 @@ pub async fn one(app: &App, tenant: &TenantId, id: LinkId) -> Result<Link, Probl
 }
 
 /// The tenant's links that last held any of `keys`, and those among `ids`.
-#[allow(dead_code)]
 pub async fn by_keys(
     app: &App,
     tenant: &TenantId,

@@ -59,7 +59,6 @@ impl Writer<'_> {
     }
 
     /// The outcomes that [`Writer::write`] would give. Nothing is written.
-    #[allow(dead_code)]
     pub async fn rehearse(
         &self,
         mut intents: Vec<Result<Intent, Problem>>,

@@ -5,7 +5,6 @@
 //! the stamp only after it has seen the right entry later than all of them can have landed.
 
 mod compare;
-#[allow(dead_code)]
 pub mod fill;
 pub mod read;
 pub mod reconcile;

@@ -104,7 +104,6 @@ pub struct Stamp {
 pub enum Fill {
     Now,
     /// By [`super::fill`] or the reconciler.
-    #[allow(dead_code)]
     Later,
 }
 

@@ -180,6 +180,18 @@ impl ClickStores for Invocation {
     }
 }
 
+#[async_trait(?Send)]
+impl crate::ports::Transfers for Invocation {
+    async fn order_transfer(
+        &self,
+        _: &str,
+        _: &str,
+        _: Option<Box<dyn Any>>,
+    ) -> Result<Result<Box<dyn Any>, String>, Fault> {
+        Err(Fault::Other("not modelled".into()))
+    }
+}
+
 /// A request.
 #[derive(Clone)]
 pub struct Call {

@@ -35,3 +35,4 @@ mod service;
 mod slugs;
 mod stats;
 mod tenants;
+mod transfer;

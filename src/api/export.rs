@@ -1,0 +1,41 @@
+//! `/v1/export`: a tenant's links as a file.
+
+use super::frame::{Access, Call, Output, Query, Route, route};
+use super::imports::{CSV, client, download};
+use crate::accounts::keys::Scope;
+use crate::http::{Body, Response};
+use crate::problem::Problem;
+use crate::transfer::export::{ExportQuery, Format};
+use crate::transfer::order::Order;
+
+pub const ROUTES: &[Route] = &[
+    route!(Get "/v1/export", Access::Scope(Scope::LinksRead), export_links,
+    "Export links, newest first
+     One request gives up to 400,000 links, or 45,000 on the Free plan. If there are more, the
+     file's last line has the `cursor` of the next part. Only an `admin` key gets password hashes."),
+];
+
+struct Exported(Format, Body);
+
+impl Output for Exported {
+    fn respond(self) -> Result<Response, Problem> {
+        Ok(match self.0 {
+            Format::Csv => download(CSV, "links.csv", self.1),
+            Format::Ndjson => download("application/x-ndjson", "links.ndjson", self.1),
+        })
+    }
+
+    #[cfg(test)]
+    fn describe(operation: &mut super::frame::openapi::Operation<'_>) {
+        operation.answer(200, &["text/csv", "application/x-ndjson"]);
+    }
+}
+
+async fn export_links(
+    call: &Call<'_>,
+    Query(query): Query<ExportQuery>,
+) -> Result<Exported, Problem> {
+    let (format, with_hashes) = (query.format, call.caller()?.may(Scope::Admin));
+    let order = Order::Export { client: client(call)?, query, with_hashes };
+    Ok(Exported(format, order.send(call.app, None).await?))
+}

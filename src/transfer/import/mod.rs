@@ -1,0 +1,20 @@
+//! Imports. `upload` maps a file's `columns` to `field`s and stores its `row`s. The `runner` gives
+//! each `slice` to the links' writer, and the `job`'s `tally` and `failures` commit with it.
+
+mod columns;
+mod dates;
+mod existing;
+pub mod failures;
+pub mod field;
+mod intake;
+pub mod job;
+mod layout;
+pub mod options;
+mod place;
+mod repeats;
+mod row;
+pub mod runner;
+mod slice;
+mod tally;
+pub mod upload;
+mod wanted;
