@@ -14,6 +14,13 @@ const PROFILES = new Map([
   ["dev", ["--dev", "--no-opt"]],
 ]);
 
+/** Puts our entry in front of worker-build's script, in the same file. */
+const ENTRY_FLAGS = [
+  ...["--bundle", "--format=esm", "--minify", "--external:cloudflare:*", "--external:*.wasm"],
+  ...["--alias:worker-build-output=./build/index.js", "--outfile=build/index.js", "--allow-overwrite"],
+  "--inject:src/cloudflare/microtask.mjs",
+];
+
 export async function build() {
   const profile = process.env.LINKFORGE_BUILD || "release";
   const flags = PROFILES.get(profile);
@@ -29,6 +36,7 @@ export async function build() {
       WASM_OPT_BIN: join(PACKAGE_BIN, "wasm-opt"),
     };
     await run(workerBuild, flags, { env, quiet: true });
+    await run("esbuild", ["src/cloudflare/entry.mjs", ...ENTRY_FLAGS], { quiet: true });
   });
 }
 

@@ -8,7 +8,7 @@ import { start } from "./start.mjs";
 import { setUpNode } from "./toolchain.mjs";
 
 /** One for each runtime, since their globals differ. */
-const TYPESCRIPT_PROJECTS = [".", "bench/baselines"];
+const TYPESCRIPT_PROJECTS = [".", "tsconfig.workers.json"];
 
 /** @type {Record<string, (args: string[]) => Promise<void>>} */
 const COMMANDS = {

@@ -37,18 +37,15 @@ fn app(env: JsValue, context: ExecutionContext) -> App {
 
 /// A response that needs no I/O is returned as it is, without a promise or a turn of the event loop.
 #[wasm_bindgen]
-pub fn fetch(
-    request: JsRequest,
-    env: JsValue,
-    context: ExecutionContext,
-) -> Result<JsValue, JsValue> {
+pub fn fetch(request: JsRequest, env: JsValue, context: ExecutionContext) -> JsValue {
     let mut answer = Box::pin(async move {
         let (app, request) = (app(env, context), Incoming::new(request));
         response::to_js(front::answer(&app, &request).await)
     });
     match answer.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(response) => response,
-        Poll::Pending => Ok(future_to_promise(answer).into()),
+        // Returning a `Result` would cost every request two more crossings.
+        Poll::Ready(response) => response.unwrap_or_else(|error| Promise::reject(&error).into()),
+        Poll::Pending => future_to_promise(answer).into(),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The runtime's `Request`, read piece by piece.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use async_trait::async_trait;
 use wasm_bindgen::prelude::*;
@@ -9,13 +10,43 @@ use worker::js_sys::{Promise, Uint8Array};
 use super::js::{name, property, settle};
 use crate::http::{BodyError, Method, Request};
 
+// Each crossing into JavaScript costs more than the text that it carries, so what every counted
+// visit reads comes over in two. No header can hold a line break.
+#[wasm_bindgen(inline_js = r"
+export function url_and_method(request) {
+  return `${request.url} ${request.method}`;
+}
+export function visit_lines({ headers, cf }) {
+  return `${headers.get('user-agent') ?? ''}\n${headers.get('cf-connecting-ip') ?? ''}\n` +
+    `${headers.get('referer') ?? ''}\n${headers.get('sec-purpose') ?? ''}\n` +
+    `${headers.get('purpose') ?? ''}\n${headers.get('x-moz') ?? ''}\n` +
+    `${cf?.country ?? ''}\n${cf?.city ?? ''}`;
+}")]
+extern "C" {
+    fn url_and_method(request: &JsRequest) -> String;
+    fn visit_lines(request: &JsRequest) -> String;
+}
+
+const VISIT_LINES: usize = 8;
+
+/// Which line of [`visit_lines`] holds this header or property of `cf`.
+fn line_of(name: &str) -> Option<usize> {
+    Some(match name {
+        "user-agent" => 0,
+        "cf-connecting-ip" => 1,
+        "referer" => 2,
+        "sec-purpose" => 3,
+        "purpose" => 4,
+        "x-moz" => 5,
+        "country" => 6,
+        "city" => 7,
+        _ => return None,
+    })
+}
+
 #[wasm_bindgen]
 extern "C" {
     pub type JsRequest;
-    #[wasm_bindgen(method, getter)]
-    fn url(this: &JsRequest) -> String;
-    #[wasm_bindgen(method, getter)]
-    fn method(this: &JsRequest) -> String;
     #[wasm_bindgen(method, getter)]
     fn headers(this: &JsRequest) -> JsHeaders;
     #[wasm_bindgen(method, getter)]
@@ -42,20 +73,39 @@ pub struct Incoming {
     method: Method,
     headers: OnceCell<JsHeaders>,
     cf: OnceCell<JsValue>,
+    visit: OnceCell<(String, [Range<usize>; VISIT_LINES])>,
     reader: OnceCell<Option<Result<JsReader, JsValue>>>,
 }
 
 impl Incoming {
     pub fn new(request: JsRequest) -> Self {
-        let (url, method) = (request.url(), Method::parse(&request.method()));
+        let mut url = url_and_method(&request);
+        let (address, method) = url.rsplit_once(' ').unwrap_or_default();
+        let method = Method::parse(method);
+        url.truncate(address.len());
         Self {
             request,
             url,
             method,
             headers: OnceCell::new(),
             cf: OnceCell::new(),
+            visit: OnceCell::new(),
             reader: OnceCell::new(),
         }
+    }
+
+    /// An empty value counts as none.
+    fn visit_line(&self, line: usize) -> Option<String> {
+        let (text, lines) = self.visit.get_or_init(|| {
+            let text = visit_lines(&self.request);
+            let (mut lines, mut start) = (<[Range<usize>; VISIT_LINES]>::default(), 0);
+            for (range, line) in lines.iter_mut().zip(text.split('\n')) {
+                *range = start..start + line.len();
+                start = range.end + 1;
+            }
+            (text, lines)
+        });
+        text.get(lines.get(line)?.clone()).filter(|value| !value.is_empty()).map(str::to_owned)
     }
 }
 
@@ -70,10 +120,16 @@ impl Request for Incoming {
     }
 
     fn header(&self, header: &'static str) -> Option<String> {
+        if let Some(line) = line_of(header) {
+            return self.visit_line(line);
+        }
         self.headers.get_or_init(|| self.request.headers()).get(name(header))
     }
 
     fn cf(&self, fact: &'static str) -> Option<String> {
+        if let Some(line) = line_of(fact) {
+            return self.visit_line(line);
+        }
         let cf = self.cf.get_or_init(|| self.request.cf());
         cf.is_object().then(|| property(cf, fact).as_string()).flatten()
     }

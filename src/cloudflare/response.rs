@@ -6,20 +6,30 @@ use worker::ResponseBody;
 use worker::js_sys::Uint8Array;
 
 use super::js::name;
-use crate::http::{Body, Response};
+use crate::http::{Body, NO_STORE, Response};
 
+// A response copies its headers, and copying from `Headers` is quicker than from a plain object.
 #[wasm_bindgen(inline_js = "
-export function redirect(status, location, cacheControl) {
-  return new Response(null, { status, headers: { location, 'cache-control': cacheControl } });
+export function cache_headers(cacheControl) {
+  return new Headers({ 'cache-control': cacheControl });
+}
+export function redirect(status, location, headers) {
+  headers.set('location', location);
+  return new Response(null, { status, headers });
 }
 export function respond(status, body, headers) {
   return new Response(body, { status, headers });
 }")]
 extern "C" {
+    fn cache_headers(cache_control: &str) -> JsValue;
     #[wasm_bindgen(catch)]
-    fn redirect(status: u16, location: &str, cache_control: &JsValue) -> Result<JsValue, JsValue>;
+    fn redirect(status: u16, location: &str, headers: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch)]
     fn respond(status: u16, body: &JsValue, headers: &JsValue) -> Result<JsValue, JsValue>;
+}
+
+thread_local! {
+    static NO_STORE_HEADERS: JsValue = cache_headers(NO_STORE);
 }
 
 fn body_to_js(body: Body) -> Result<JsValue, JsValue> {
@@ -39,8 +49,10 @@ fn body_to_js(body: Body) -> Result<JsValue, JsValue> {
 
 pub fn to_js(response: Response) -> Result<JsValue, JsValue> {
     let Response { status, cache_control, location, headers, body } = response;
-    if let (Some(location), true, Body::Empty) = (&location, headers.is_empty(), &body) {
-        return redirect(status, location, name(cache_control));
+    if let (Some(location), NO_STORE, [], Body::Empty) =
+        (&location, cache_control, &*headers, &body)
+    {
+        return NO_STORE_HEADERS.with(|headers| redirect(status, location, headers));
     }
     let values: Vec<_> =
         headers.iter().map(|(header, value)| (*header, JsValue::from(&**value))).collect();

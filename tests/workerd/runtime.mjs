@@ -9,7 +9,7 @@ import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { unstable_getMiniflareWorkerOptions, unstable_splitSqlQuery } from "wrangler";
 import { ROOT } from "../../scripts/processes.mjs";
 
-/** @typedef {import("miniflare").V4WorkerOptions & { name: string }} Worker */
+/** @typedef {import("miniflare").V4WorkerOptions & { name: string, modules: Module[] }} Worker */
 /** @typedef {{ type: "ESModule" | "CompiledWasm", path: string, contents: string | Uint8Array<ArrayBuffer> }} Module */
 
 export const ADMIN_TOKEN = "local-admin-token-0123456789abcdef";
@@ -40,7 +40,7 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => p
  * @param {string} contents
  * @returns {Module}
  */
-function esModule(name, contents) {
+export function esModule(name, contents) {
   return { type: "ESModule", path: join(ROOT, name), contents };
 }
 
@@ -146,17 +146,15 @@ export async function post(url, body, headers = {}) {
  * @param {object} settings
  * @param {string} settings.folder Where KV, D1 and Durable Objects are stored.
  * @param {boolean} [settings.migrate]
- * @param {number} [settings.inspectorPort]
  * @param {(log: { level: string, message: string }) => void} [settings.onLog]
  */
-export async function startWorkerd(workers, { folder, migrate = true, inspectorPort, onLog }) {
+export async function startWorkerd(workers, { folder, migrate = true, onLog }) {
   const all = [...workers, STORAGE];
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
       cf: false,
       host: "127.0.0.1",
       handleStructuredLogs: onLog,
-      inspectorPort,
       resourcePersistencePath: folder,
       workers: all.map((worker) => ({ ...worker, unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }] })),
     }),
