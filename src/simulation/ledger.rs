@@ -25,6 +25,9 @@ pub struct Version {
     /// When it was first marked clean.
     pub settled_at: Option<i64>,
     pub is_dirty: bool,
+    /// Whether visitors get another answer until KV holds it: it replaces an entry, or it lies below
+    /// a link that forwards paths. A domain's record, which every visit to it needs, counts too.
+    pub is_edit: bool,
 }
 
 #[derive(Default)]
@@ -63,6 +66,7 @@ impl Ledger {
             by,
             acknowledged: None,
             settled_at: None,
+            is_edit: false,
         };
         let (mut changed, mut settled) = (Vec::new(), Vec::new());
         let text = "SELECT key, replace(value, char(9), char(10)), metadata, dirty_at IS NOT NULL
@@ -93,9 +97,27 @@ impl Ledger {
         settled.iter().for_each(|key| self.check_clean(world, key));
         changed.iter().for_each(|key| self.check_succession(world, key));
         if !changed.is_empty() {
+            self.note_edits();
             self.check_for_cycles(world);
         }
         self.check_quotas(world);
+    }
+
+    fn note_edits(&mut self) {
+        let is_edit = |key: &&String| {
+            let above = key.split_once('/').and_then(|(first, _)| self.record(first));
+            self.keys[*key].len() > 1
+                || key.starts_with("domain:")
+                || above.is_some_and(Record::takes_tail)
+        };
+        for key in self.keys.keys().filter(is_edit).cloned().collect::<Vec<_>>() {
+            self.keys.get_mut(&key).unwrap().last_mut().unwrap().is_edit = true;
+        }
+    }
+
+    /// Whether the key's last state is an edit that KV has yet to be seen to hold.
+    pub fn has_open_edit(&self, key: &str) -> bool {
+        self.latest(key).is_some_and(|version| version.is_edit && version.settled_at.is_none())
     }
 
     /// The invocation `by` has told its client that its writes are made.
@@ -182,16 +204,10 @@ impl Ledger {
 
     /// Counts a KV write that carries no edit against the half of the day's cap that those may use.
     pub fn meter_write(&self, world: &World, key: &str, began_at: i64) {
-        let versions = self.keys.get(key).map_or(&[][..], Vec::as_slice);
-        let is_settled = versions.last().is_some_and(|version| version.settled_at.is_some());
-        // A domain, and a slug below another, change where visitors already go.
-        let displaces = key.starts_with("domain:")
-            || key.split_once('/').is_some_and(|(first, _)| self.keys.contains_key(first));
-        let is_edit = (versions.len() > 1 || displaces) && !is_settled;
         // A restore rewinds the product's count, and at midnight it is open which day pays.
         let is_in_doubt = self.restored_at.is_some()
             || (began_at - SKEW_MILLIS) / DAY != (world.now() + SKEW_MILLIS) / DAY;
-        if !is_edit && !is_in_doubt && !world.draw(Meter::SpareWrites, 1) {
+        if !self.has_open_edit(key) && !is_in_doubt && !world.draw(Meter::SpareWrites, 1) {
             world.report(Broken::Budget, format!("{key} was written with no spare write left"));
         }
     }

@@ -78,9 +78,11 @@ fn storm(world: &Rc<World>, workload: &Rc<Workload>) {
     world.executor.run_out();
     world.weather.set(roll_weather(world));
     let suffers_damage = world.chance(200);
+    let pauses = [0, 30, 300, 2 * SECOND, 30, 15 * SECOND, 300, 70 * SECOND, 100 * SECOND];
+    let pauses = &pauses[..world.pick(&[4, 6, 8, 9])];
     let mut next_cron = world.now() + world.within(0..=MINUTE);
     for _ in 0..world.within(10..=60) {
-        let longest = world.pick(&[0, 30, 30, 300, 300, 2 * SECOND, 15 * SECOND, 70 * SECOND]);
+        let longest = world.pick(pauses);
         let until = world.now() + world.within(0..=longest);
         while next_cron <= until {
             world.executor.run_until(next_cron);
@@ -146,24 +148,47 @@ fn runs_allowed(world: &World, is_rebuilt: bool) -> usize {
     }
 }
 
-/// Whether Free leaves the projection nothing to work with until midnight.
-fn must_wait_for_midnight(world: &World) -> bool {
-    let text = "SELECT spare_day, spare_writes FROM projection";
-    let (day, spent): (i64, usize) = world.d1.select(text, |row| row.try_into())[0];
+fn is_capped(world: &World) -> bool {
     [Meter::KvReads, Meter::KvWrites, Meter::RowsWritten].into_iter().any(|it| world.is_spent(it))
-        || day >= world.now() / DAY && spent >= Meter::SpareWrites.cap()
 }
 
-/// Runs the cron each minute until nothing is left, and says how many runs of one day that took.
-fn converge(world: &Rc<World>, workload: &Rc<Workload>) -> usize {
+fn has_no_spare_writes(world: &World) -> bool {
+    let text = "SELECT spare_day, spare_writes FROM projection";
+    let (day, spent): (i64, usize) = world.d1.select(text, |row| row.try_into())[0];
+    day >= world.now() / DAY && spent >= Meter::SpareWrites.cap()
+}
+
+/// Edits do not wait for the spare budget.
+fn settle_edits(world: &Rc<World>) {
+    let open_edit = || {
+        let ledger = world.ledger.borrow();
+        let is_open = |key: &&String| ledger.has_open_edit(key) && !ledger.is_damaged;
+        ledger.keys.keys().find(is_open).filter(|_| !is_capped(world)).cloned()
+    };
+    let (day, mut runs) = (world.now() / DAY, 0);
+    while let Some(key) = open_edit().filter(|_| world.now() / DAY == day) {
+        if runs == runs_allowed(world, false) {
+            return world.report(Broken::NoConvergence, format!("{key} waits for the budget"));
+        }
+        start_cron(world);
+        world.executor.run_until(world.now() + MINUTE);
+        runs += 1;
+    }
+}
+
+/// Runs the cron each minute until nothing is left.
+fn converge(world: &Rc<World>, workload: &Rc<Workload>) {
     let executor = &world.executor;
     let is_rebuilt = world.ledger.borrow().is_damaged && world.chance(700);
     let (mut runs, mut days) = (0, 0);
     while let Some(left) = work_left(world) {
-        if must_wait_for_midnight(world) && days < 4 {
+        if (is_capped(world) || has_no_spare_writes(world)) && days < 4 {
+            let midnight = (world.now() / DAY + 1) * DAY;
+            settle_edits(world);
             world.count("waited for midnight");
-            executor.run_until((world.now() / DAY + 1) * DAY + 5 * SECOND);
+            executor.run_until(midnight + 5 * SECOND);
             (runs, days) = (0, days + 1);
+            continue;
         }
         if runs == 0 && is_rebuilt {
             executor.run_until(world.now() + STALENESS_MILLIS);
@@ -183,7 +208,14 @@ fn converge(world: &Rc<World>, workload: &Rc<Workload>) -> usize {
         runs += 1;
     }
     executor.run_out();
-    runs
+    let is_small = world.ledger.borrow().keys.len() <= RECONCILE_KEYS.free;
+    let kind = match (is_small, world.ledger.borrow().is_damaged, is_rebuilt) {
+        (false, ..) => "most runs to converge: over 50 records",
+        (true, false, _) => "most runs to converge",
+        (true, true, true) => "most runs to converge: damaged and rebuilt",
+        (true, true, false) => "most runs to converge: damaged",
+    };
+    world.tally.borrow_mut().insert(kind, runs as u64);
 }
 
 /// With the stores equal and the caches run out, every visit gets the last state.
@@ -217,17 +249,16 @@ fn check_idle_cron(world: &Rc<World>) {
     }
 }
 
-/// Plays the schedule. What it broke is left in the world. Returns the runs that converging took.
-pub fn play(world: &Rc<World>) -> usize {
+/// Plays the schedule. What it broke is left in the world.
+pub fn play(world: &Rc<World>) {
     world.d1.restore(0);
     let workload = Workload::new(world);
     set_out(world);
     storm(world, &workload);
     check_tables(world);
-    let runs = converge(world, &workload);
+    converge(world, &workload);
     check_tables(world);
     check_receipts(world, &workload.receipts.borrow());
     visit_every_link(world);
     check_idle_cron(world);
-    runs
 }

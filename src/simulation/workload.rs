@@ -11,12 +11,13 @@ use super::visitor::visit;
 use super::world::{Broken, World};
 use crate::http::Method::{self, Delete, Get, Patch, Post};
 use crate::limits::api::BULK_ITEMS;
+use crate::model::Map;
 use crate::model::ids::LinkId;
 use crate::model::time::{MINUTE, SECOND, Timestamp};
 
 pub const OTHER_TENANT: &str = "acme";
 const HOST: &str = "one.example.com";
-const SLUGS: &[&str] = &["a", "b", "c", "d", "a/x", "b/x"];
+const SLUGS: &[&str] = &["a", "a/x", "b", "b/x", "c", "d"];
 const TAGS: &[&str] = &["red", "green", "blue"];
 
 /// A link as a client last saw it.
@@ -46,6 +47,10 @@ struct Act {
 
 pub struct Workload {
     world: Rc<World>,
+    /// This schedule's share of `SLUGS`.
+    slugs: &'static [&'static str],
+    /// How strongly this schedule leans to each choice. Rare races need one kind of step to abound.
+    leanings: RefCell<Map<&'static str, u32>>,
     links: RefCell<Vec<Seen>>,
     pub receipts: RefCell<Vec<(String, Receipt)>>,
 }
@@ -60,24 +65,37 @@ fn act(name: &'static str, tenant: &'static str, method: Method, path: &str, bod
 
 impl Workload {
     pub fn new(world: &Rc<World>) -> Rc<Self> {
+        // Cycles by way of forwarded paths need several choices to meet.
+        let tangled = world.chance(100).then_some([("chain", 4), ("forward_path", 4), ("url", 2)]);
         Rc::new(Self {
             world: world.clone(),
+            slugs: &SLUGS[..world.pick(&[2, 4, SLUGS.len()])],
+            leanings: RefCell::new(tangled.into_iter().flatten().collect()),
             links: RefCell::default(),
             receipts: RefCell::default(),
         })
     }
 
+    fn leaning(&self, choice: &'static str) -> u32 {
+        let roll = || self.world.pick(&[0, 1, 1, 1, 3]);
+        *self.leanings.borrow_mut().entry(choice).or_insert_with(roll)
+    }
+
+    fn sometimes(&self, choice: &'static str, per_thousand: u32) -> bool {
+        self.world.chance(per_thousand * self.leaning(choice))
+    }
+
     fn tenant(&self) -> &'static str {
-        if self.world.chance(750) { "default" } else { OTHER_TENANT }
+        if self.sometimes("tenant", 180) { OTHER_TENANT } else { "default" }
     }
 
     fn host(&self) -> &'static str {
-        if self.world.chance(750) { DEFAULT_HOST } else { HOST }
+        if self.sometimes("host", 250) { HOST } else { DEFAULT_HOST }
     }
 
     fn destination(&self) -> String {
-        match self.world.chance(250) {
-            true => format!("https://{}/{}", self.host(), self.world.pick(SLUGS)),
+        match self.sometimes("chain", 250) {
+            true => format!("https://{}/{}", self.host(), self.world.pick(self.slugs)),
             false => format!("https://elsewhere.example/{}", self.world.serial()),
         }
     }
@@ -90,18 +108,18 @@ impl Workload {
     fn fields(&self) -> Value {
         let world = &self.world;
         let mut fields = json!({ "title": format!("write {}", world.serial()) });
-        let mut set = |name: &str, per_thousand, value: &dyn Fn() -> Value| {
-            if world.chance(per_thousand) {
+        let mut set = |name: &'static str, per_thousand, value: &dyn Fn() -> Value| {
+            if self.sometimes(name, per_thousand) {
                 fields[name] = value();
             }
         };
         let expiry = || Timestamp::from_millis(world.now() + world.within(SECOND..=3 * MINUTE));
-        set("url", 600, &|| self.destination().into());
-        set("slug", 150, &|| world.pick(SLUGS).into());
-        set("aliases", 150, &|| self.some(SLUGS).into());
+        set("url", 450, &|| self.destination().into());
+        set("slug", 150, &|| world.pick(self.slugs).into());
+        set("aliases", 150, &|| self.some(self.slugs).into());
         set("tags", 350, &|| self.some(TAGS).into());
         set("status", 150, &|| world.pick(&["active", "disabled"]).into());
-        set("forward_path", 200, &|| world.chance(600).into());
+        set("forward_path", 250, &|| world.chance(600).into());
         set("password", 60, &|| world.chance(600).then_some("open sesame").into());
         set("expires_at", 60, &|| world.chance(700).then(|| expiry().to_string()).into());
         fields
@@ -111,7 +129,7 @@ impl Workload {
         let mut fields = self.fields();
         fields["url"] = self.destination().into();
         if self.world.chance(700) {
-            fields["slug"] = self.world.pick(SLUGS).into();
+            fields["slug"] = self.world.pick(self.slugs).into();
         }
         if self.host() == HOST {
             fields["domain"] = HOST.into();
@@ -120,7 +138,7 @@ impl Workload {
     }
 
     fn create(self: &Rc<Self>, mut act: Act) -> Act {
-        if self.world.chance(300) {
+        if self.sometimes("idempotency", 300) {
             act.call = act.call.with("idempotency-key", &self.world.serial().to_string());
             act.is_repeated = true;
             let (workload, twin) =
@@ -145,7 +163,7 @@ impl Workload {
                 doc["deleted"] == true
             }),
             12..=13 => {
-                let body = json!({ "slug": world.chance(300).then(|| world.pick(SLUGS)) });
+                let body = json!({ "slug": world.chance(300).then(|| world.pick(self.slugs)) });
                 let act = act("api: restore", tenant, Post, &format!("{path}/restore"), body);
                 marked(act, |doc| doc["deleted"] != true)
             }
@@ -248,8 +266,8 @@ impl Workload {
         let (world, tenant) = (&self.world, self.tenant());
         let known = self.links.borrow().len();
         let act = match world.below(10) {
-            0..=1 => self.administer(),
-            2..=7 if known > 0 => {
+            _ if self.sometimes("administer", 180) => self.administer(),
+            0..=7 if known > 0 => {
                 // The newest is favoured, so that its changes overlap.
                 let index = if world.chance(400) { known - 1 } else { world.below(known) };
                 let link = self.links.borrow()[index].clone();
@@ -288,7 +306,7 @@ impl Workload {
     }
 
     pub fn visit_a_slug(&self) {
-        visit(&self.world, self.world.any_machine(), self.host(), self.world.pick(SLUGS));
+        visit(&self.world, self.world.any_machine(), self.host(), self.world.pick(self.slugs));
     }
 
     fn send(self: &Rc<Self>, act: Act) {
@@ -352,6 +370,9 @@ impl Workload {
         let (host, slug) =
             (link["domain"].as_str().unwrap_or(DEFAULT_HOST).to_owned(), text("slug"));
         visit(&self.world, call.machine.clone(), &host, &slug);
+        if !slug.contains('/') && self.sometimes("tail", 300) {
+            visit(&self.world, call.machine.clone(), &host, &format!("{slug}/x"));
+        }
         let world = self.world.clone();
         self.world
             .executor

@@ -15,7 +15,6 @@ use crate::limits::Plan;
 use crate::model::time::{DAY, SECOND};
 
 pub const LOCATIONS: usize = 3;
-const ISOLATES: usize = 4;
 /// How far an isolate's clock may be from the true time, either way.
 pub const SKEW_MILLIS: i64 = 2 * SECOND;
 
@@ -119,7 +118,8 @@ impl World {
             meters: RefCell::default(),
             serial: Cell::default(),
         };
-        world.machines.replace((0..ISOLATES).map(|_| world.fresh_machine()).collect());
+        let isolates = world.pick(&[1, 2, 4, 6]);
+        world.machines.replace((0..isolates).map(|_| world.fresh_machine()).collect());
         world
     }
 
