@@ -9,7 +9,7 @@ use crate::isolate::App;
 use crate::limits::Plan;
 use crate::limits::projection::{CAP_PAUSE_MILLIS, RECONCILE_KEYS, SPARE_WRITES};
 use crate::model::key::Key;
-use crate::model::time::{SECOND, Timestamp};
+use crate::model::time::{DAY, SECOND, Timestamp};
 use crate::ports::{Fault, Rows, Statement, sql};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -39,7 +39,9 @@ pub(super) fn select_state() -> Statement {
 /// KV refused a write for the day. Runs pause, and try again now and then in case the plan changed.
 pub(super) async fn note_cap(app: &App) -> Result<(), Fault> {
     let now = app.now();
-    let until = now.next_midnight().min(now.plus(CAP_PAUSE_MILLIS));
+    // Just after midnight the refusal may be yesterday's, so no pause is longer than the day is old.
+    let pause = CAP_PAUSE_MILLIS.min(now.millis().rem_euclid(DAY));
+    let until = now.next_midnight().min(now.plus(pause));
     app.send(&[sql!("UPDATE projection SET capped_until = ?1", until)]).await.result.map(drop)
 }
 
