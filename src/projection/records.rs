@@ -15,8 +15,9 @@ use crate::ports::{Entry, Fault, Param, Statement, sql};
 pub mod lane {
     /// KV holds an older entry, and visitors get it. Never held back.
     pub const EDIT: u8 = 0;
-    /// The same, for a whole tenant at once. It must not keep single edits waiting.
-    pub const SUSPENSION: u8 = 1;
+    /// The same, for many keys at once: a suspended tenant's, or new ones below a link that
+    /// forwards paths. They must not keep single edits waiting.
+    pub const MASS_EDIT: u8 = 1;
     /// A write from the day's spare budget was tried. Clean records rest here too.
     pub const WRITTEN: u8 = 2;
     /// KV holds something else, and the repair waits for the budget.
@@ -118,6 +119,9 @@ impl Fill {
 }
 
 /// Statements that write the records, raise their revisions and stamp them dirty.
+///
+/// A new key can wait for the spare budget because a visit finds it in D1. Below a link that
+/// forwards paths a visit does not look there, so such a key waits for nothing, whichever came first.
 pub fn stage(staged: &mut [Staged], plan: Plan, now: Timestamp) -> Vec<Statement> {
     stage_within(staged, Fill::Now.budget(plan), now)
 }
@@ -129,9 +133,13 @@ pub fn stage_within(
 ) -> Vec<Statement> {
     const UPSERT: &str = concat!(
         "INSERT INTO records (key, revision, dirty_at, lane, metadata, value)
-         SELECT value ->> 0, ?2, ?2, iif(",
+         SELECT staged.value ->> 0, ?2, ?2, CASE
+           WHEN NOT staged.value ->> 3 THEN 0
+           WHEN (SELECT metadata ->> 'f' & 4 FROM records WHERE key = staged.value ->> 4) THEN 1
+           WHEN ",
         spare_fits!(),
-        ", 2, 4), value ->> 1, value ->> 2 FROM json_each(?1) WHERE true
+        " THEN 2 ELSE 4 END, staged.value ->> 1, staged.value ->> 2
+         FROM json_each(?1) AS staged WHERE true
          ON CONFLICT (key) DO UPDATE SET
            revision = max(revision + 1, excluded.revision),
            dirty_at = max(coalesce(dirty_at, 0), excluded.dirty_at),
@@ -140,11 +148,21 @@ pub fn stage_within(
            value = excluded.value
          RETURNING key, revision, lane"
     );
+    const HURRY_BELOW: &str = "
+        UPDATE records SET lane = 1 FROM json_each(?1) AS above
+        WHERE records.key > above.value || '/' AND records.key < above.value || '0'
+          AND +dirty_at IS NOT NULL AND +lane > 1";
+    let forwarders = staged.iter().filter(|staged| staged.record.takes_tail());
+    let forwarders = Param::json_chunks(forwarders.map(|staged| &staged.key));
     let new = staged.iter().filter(|staged| staged.is_new).count();
     let rows = staged.iter_mut().map(|staged| {
         staged.record.metadata.revision = now.millis();
-        (&staged.key, staged.record.encode_metadata(), to_column(&staged.record.encode_value()))
+        let Staged { key, record, is_new } = &*staged;
+        let above = key.as_str().contains('/').then(|| key.first_segment());
+        (key, record.encode_metadata(), to_column(&record.encode_value()), is_new, above)
     });
     let upsert = |rows| sql!(UPSERT, rows, now, budget, new);
-    Param::json_chunks(rows).into_iter().map(upsert).chain(spend(budget, now, new)).collect()
+    let hurry = forwarders.into_iter().map(|keys| sql!(HURRY_BELOW, keys));
+    let upserts = Param::json_chunks(rows).into_iter().map(upsert);
+    upserts.chain(hurry).chain(spend(budget, now, new)).collect()
 }

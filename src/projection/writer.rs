@@ -114,7 +114,7 @@ fn announce(app: &App, records: Vec<(Key, u8, Rc<Record>)>, stamped: Timestamp) 
         let entry = Entry { value: record.encode_value(), metadata: record.encode_metadata() };
         app.isolate.cache.borrow_mut().wrote(&key, record, now);
         match lane {
-            lane::EDIT | lane::SUSPENSION => edits.push((key, Some(entry))),
+            lane::EDIT | lane::MASS_EDIT => edits.push((key, Some(entry))),
             lane::WRITTEN => fills.push((key, Some(entry))),
             _ => {}
         }
