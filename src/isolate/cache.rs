@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use crate::limits::redirect::{
-    CACHE_BYTES, CACHE_ENTRY_BYTES, CACHE_MILLIS, MISS_CACHE_MILLIS, OWN_WRITE_MILLIS,
-    OWN_WRITES_BYTES,
+    CACHE_BYTES, CACHE_ENTRY_BYTES, CACHE_MILLIS, KV_MISSES_BYTES, MISS_CACHE_MILLIS,
+    OWN_WRITE_MILLIS, OWN_WRITES_BYTES,
 };
 use crate::model::Map;
 use crate::model::key::Key;
@@ -51,6 +51,8 @@ pub struct RecordCache {
     seen: Shelf<CACHE_BYTES>,
     /// Apart from `seen`, so that a flood of visits cannot push these out.
     written: Shelf<OWN_WRITES_BYTES>,
+    /// Keys that KV lacked and D1 was not asked for. They may exist all the same.
+    not_in_kv: Shelf<KV_MISSES_BYTES>,
 }
 
 impl RecordCache {
@@ -71,6 +73,17 @@ impl RecordCache {
         let life = if known.is_some() { CACHE_MILLIS } else { MISS_CACHE_MILLIS };
         self.seen.put(key, known.clone(), asked.plus(life));
         known
+    }
+
+    pub fn is_not_in_kv(&self, key: &Key, now: Timestamp) -> bool {
+        self.not_in_kv.get(key, now).is_some()
+    }
+
+    /// A miss that came from here is not renewed, or steady visits would keep it for good.
+    pub fn note_not_in_kv(&mut self, key: &Key, asked: Timestamp) {
+        if !self.is_not_in_kv(key, asked) {
+            self.not_in_kv.put(key, None, asked.plus(MISS_CACHE_MILLIS));
+        }
     }
 
     pub fn wrote(&mut self, key: &Key, record: Rc<Record>, now: Timestamp) {

@@ -12,6 +12,8 @@ pub const OWN_WRITE_MILLIS: i64 = 2 * MINUTE;
 /// About 40,000 ordinary links, in an isolate of 128 MB.
 pub const CACHE_BYTES: usize = 12 * MIB;
 pub const OWN_WRITES_BYTES: usize = 4 * MIB;
+/// A second of forwarded paths, each of which would otherwise be a KV read at every visit.
+pub const KV_MISSES_BYTES: usize = MIB;
 /// What an entry takes beside its text: the record, the table's slot, the allocator's headers.
 pub const CACHE_ENTRY_BYTES: usize = 200;
 /// The least that KV allows.

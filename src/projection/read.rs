@@ -29,6 +29,9 @@ pub async fn probe(app: &App, key: &Key, now: Timestamp) -> Probe {
     if let Some(known) = app.isolate.cache.borrow().get(key, now) {
         return Probe::Known(known);
     }
+    if app.isolate.cache.borrow().is_not_in_kv(key, now) {
+        return Probe::NotInKv;
+    }
     let found = match app.platform.get(key.as_str()).await {
         Ok(Some(entry)) => match Record::decode(&entry.value, &entry.metadata) {
             Some(record) if record.is_whole() => Some(Rc::new(record)),

@@ -87,7 +87,7 @@ pub async fn link<'a>(
     // KV's word that the whole path is no slug is taken here, or each forwarded visit would ask D1.
     if unsure.is_empty() || (forwarder.is_some() && !kv_failed) {
         for candidate in unsure {
-            app.isolate.cache.borrow_mut().learn(&candidate.key, None, visit.now);
+            app.isolate.cache.borrow_mut().note_not_in_kv(&candidate.key, visit.now);
         }
         return Ok(forwarder);
     }
