@@ -185,20 +185,30 @@ impl Planner<'_> {
     }
 
     /// Puts the records into the survey's plan, unless they would close a cycle.
-    fn enter_records(&mut self, link: &Link, records: &[Staged]) -> Result<(), Problem> {
+    fn enter_records(
+        &mut self,
+        link: &Link,
+        records: &[Staged],
+        may_end_forwarding: bool,
+    ) -> Result<(), Problem> {
         let survey = &mut self.facts.survey;
         let replaced: Vec<_> = records
             .iter()
             .map(|staged| survey.plan(&staged.key, Some(Rc::new(staged.record.clone()))))
             .collect();
-        if records.is_empty() || link.doc.state() != Status::Active {
-            return Ok(());
+        let mut checked = Ok(());
+        if !records.is_empty() && link.doc.state() == Status::Active {
+            checked = link.doc.destinations().into_iter().try_for_each(|(field, url)| {
+                if link.doc.forward_path {
+                    chain::check_forwarding(survey, self.settings, &field, url)?;
+                }
+                chain::check(survey, self.settings, &field, url)
+            });
         }
-        let checked = link
-            .doc
-            .destinations()
-            .into_iter()
-            .try_for_each(|(field, url)| chain::check(survey, self.settings, &field, url));
+        if let Some(host) = link.doc.domain.as_ref().filter(|_| may_end_forwarding) {
+            checked =
+                checked.and_then(|()| chain::check_not_found(survey, self.settings, host.as_str()));
+        }
         if checked.is_err() {
             for (staged, earlier) in records.iter().zip(replaced) {
                 survey.plan(&staged.key, earlier);
@@ -253,6 +263,8 @@ impl Planner<'_> {
             before.is_none_or(|before| before.record(&tenant.id, tenant.is_suspended()) != record);
         let (kept, dropped): (Vec<Key>, Vec<Key>) =
             held.into_iter().partition(|key| keys.contains(key));
+        let reuses_a_key = claimed.iter().any(|(_, is_new)| !is_new);
+        let forwarded = before.is_some_and(|before| before.doc.forward_path);
         let rewritten =
             kept.into_iter().filter(|_| is_changed).map(|key| (key, false)).chain(claimed);
         let mut records: Vec<Staged> =
@@ -263,7 +275,9 @@ impl Planner<'_> {
             is_new: false,
         };
         records.extend(dropped.into_iter().map(tombstone));
-        self.enter_records(&link, &records)?;
+        let may_end_forwarding =
+            (forwarded || reuses_a_key) && records.iter().any(|staged| !staged.record.takes_tail());
+        self.enter_records(&link, &records, may_end_forwarding)?;
 
         link.propagating |= !records.is_empty();
         plan.added += added;

@@ -77,3 +77,35 @@ pub fn check(
         format!("leads round a cycle of short links, or through more than {CHAIN_HOPS} in a row");
     Err(Problem::of_field(Code::Cycle, field, cause))
 }
+
+/// Refuses a destination on this instance for a link that forwards paths. Each tail leads to
+/// another place, so [`check`] could not tell whether one of them comes back.
+pub fn check_forwarding(
+    survey: &mut Survey,
+    settings: &Settings,
+    field: &str,
+    start: &Destination,
+) -> Result<(), Problem> {
+    let is_own = UrlParts::of(start.as_str()).is_some_and(|url| {
+        settings.is_default_domain(&url)
+            || is_domain_name(url.host) && survey.domain(url.host).is_some()
+    });
+    let cause = "cannot be on one of this instance's domains while forward_path is on, since a \
+                 forwarded path could lead round a cycle";
+    if is_own { Err(Problem::of_field(Code::Cycle, field, cause)) } else { Ok(()) }
+}
+
+/// Paths that a link no longer forwards go to its domain's `not_found_url`, which may be one of them.
+pub fn check_not_found(
+    survey: &mut Survey,
+    settings: &Settings,
+    host: &str,
+) -> Result<(), Problem> {
+    let domain = survey.domain(host);
+    let Some(url) = domain.as_deref().and_then(Record::fallback_url) else { return Ok(()) };
+    check(survey, settings, "not_found_url", url).map_err(|_| {
+        let detail =
+            format!("The not_found_url of {host} would lead round a cycle. Change it first.");
+        Problem::new(Code::Cycle, detail)
+    })
+}

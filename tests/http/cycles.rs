@@ -86,3 +86,26 @@ fn cycles_are_found_across_domains_and_through_their_own_destinations() {
         .assert_field("not_found_url");
     set(URL).assert_status(200);
 }
+
+#[test]
+fn forwarded_paths_cannot_close_a_cycle() {
+    let (owner, slug) = (Owner::shared(), unique("docs"));
+    owner.create(json!({ "url": own(&format!("{slug}/x")), "slug": format!("{slug}-old/x") }));
+    owner
+        .try_create(
+            json!({ "slug": slug, "url": own(&format!("{slug}-old")), "forward_path": true }),
+        )
+        .assert_problem(422, "cycle")
+        .assert_field("url");
+
+    let host = owner.domain(json!({}));
+    let help =
+        owner.create(json!({ "domain": host, "slug": "help", "url": URL, "forward_path": true }));
+    let not_found = json!({ "not_found_url": format!("https://{host}/help/missing") });
+    owner
+        .request("PATCH", &format!("/v1/domains/{host}"))
+        .json(not_found)
+        .send()
+        .assert_status(200);
+    owner.try_edit(&help, json!({ "forward_path": false })).assert_problem(422, "cycle");
+}
