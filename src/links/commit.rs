@@ -83,12 +83,22 @@ impl<'a> Tallies<'a> {
     }
 }
 
-/// Raises unless each link is at the version before its new one. A new link must not exist.
-fn version_guard(tenant: &TenantId, links: &[(&Link, Change)]) -> Statement {
-    let text = "INSERT INTO guards SELECT 0 FROM json_each(?2) AS link WHERE (link.value ->> 1) - 1 <>
-                coalesce((SELECT version FROM links WHERE tenant = ?1 AND number = link.value ->> 0), 0)";
-    let versions: Vec<_> = links.iter().map(|(link, _)| (link.id.0, link.version)).collect();
-    sql!(text, tenant.as_str(), Param::json(&versions))
+/// Raises unless each link is as it was read. A new link must not exist. The version alone would
+/// not do, since after a restore of D1 its number can be reached a second time.
+fn version_guard(facts: &Facts, links: &[(&Link, Change)]) -> Statement {
+    let text = "INSERT INTO guards SELECT 0 FROM json_each(?2) AS link
+                WHERE (link.value ->> 1, unixepoch(link.value ->> 2, 'subsec')) IS NOT
+                  (SELECT version, unixepoch(doc ->> 'updated_at', 'subsec') FROM links
+                   WHERE tenant = ?1 AND number = link.value ->> 0)";
+    let as_read = |(link, _): &(&Link, Change)| {
+        let before = facts.links.get(&link.id);
+        (link.id.0, before.map(|link| link.version), before.map(|link| link.doc.updated_at))
+    };
+    sql!(
+        text,
+        facts.tenant.id.as_str(),
+        Param::json(&links.iter().map(as_read).collect::<Vec<_>>())
+    )
 }
 
 fn proof(tenant: &TenantId, link: &Link, write: &str) -> Statement {
@@ -121,7 +131,7 @@ pub fn batch(
     };
     let proof = Some(proof(tenant, first, write));
 
-    statements.extend([facts.tenant.guard(plan.added), version_guard(tenant, &links)]);
+    statements.extend([facts.tenant.guard(plan.added), version_guard(facts, &links)]);
     statements.extend(facts.survey.guard(tenant));
     let replaced: Vec<u64> =
         links.iter().filter(|(link, _)| link.version > 1).map(|(link, _)| link.id.0).collect();
