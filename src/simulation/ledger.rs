@@ -97,18 +97,21 @@ impl Ledger {
         settled.iter().for_each(|key| self.check_clean(world, key));
         changed.iter().for_each(|key| self.check_succession(world, key));
         if !changed.is_empty() {
-            self.note_edits();
+            self.note_edits(world.now());
             self.check_for_cycles(world);
         }
         self.check_quotas(world);
     }
 
-    fn note_edits(&mut self) {
+    fn note_edits(&mut self, now: i64) {
         let is_edit = |key: &&String| {
-            let above = key.split_once('/').and_then(|(first, _)| self.record(first));
+            // A link that stops forwarding in this very commit still does so in KV.
+            let above = key.split_once('/').and_then(|(first, _)| self.keys.get(first));
+            let above = above.map_or(&[][..], Vec::as_slice);
+            let before = above.iter().rposition(|version| version.committed_at < now).unwrap_or(0);
             self.keys[*key].len() > 1
                 || key.starts_with("domain:")
-                || above.is_some_and(Record::takes_tail)
+                || above[before..].iter().flat_map(|it| &it.record).any(|it| it.takes_tail())
         };
         for key in self.keys.keys().filter(is_edit).cloned().collect::<Vec<_>>() {
             self.keys.get_mut(&key).unwrap().last_mut().unwrap().is_edit = true;
