@@ -1,22 +1,39 @@
 #!/usr/bin/env node
-// The one entry point behind `npm start`, `npm run build`, `npm test` and the rest.
+// The one entry point behind `npx linkforge`, `npm start`, `npm test` and the rest.
 // It has to load on an old Node with nothing installed, so it imports no package.
 
 import { build } from "./build.mjs";
-import { Failure, run } from "./processes.mjs";
+import { deploy, deployOptions } from "./deploy.mjs";
+import { adoptFolder } from "./folder.mjs";
+import { Failure, IS_PACKAGE, run } from "./processes.mjs";
 import { start } from "./start.mjs";
 import { setUpNode } from "./toolchain.mjs";
 
 /** One for each runtime, since their globals differ. */
 const TYPESCRIPT_PROJECTS = [".", "tsconfig.workers.json"];
 
-/** @type {Record<string, (args: string[]) => Promise<void>>} */
-const COMMANDS = {
-  build,
-  async start(args) {
-    await build();
+/** @typedef {Record<string, (args: string[]) => Promise<void>>} Commands */
+
+/** Readies the user's folder: a checkout is built, and the package lays out its config. */
+const setUp = IS_PACKAGE ? adoptFolder : build;
+
+/** @type {Commands} */
+const PACKAGE_COMMANDS = {
+  async dev(args) {
+    await setUp();
     await start(args);
   },
+  async deploy(args) {
+    const options = deployOptions(args);
+    await setUp();
+    await deploy(options);
+  },
+};
+
+/** @type {Commands} */
+const CHECKOUT_COMMANDS = {
+  ...PACKAGE_COMMANDS,
+  build,
   async test(args) {
     await build();
     await run("cargo", ["test", "--locked", ...args]);
@@ -31,7 +48,10 @@ const COMMANDS = {
   },
 };
 
+const COMMANDS = IS_PACKAGE ? PACKAGE_COMMANDS : CHECKOUT_COMMANDS;
 const [name = "", ...args] = process.argv.slice(2);
+// npm runs `prepare` after the `npm ci` that set-up itself starts.
+if (process.env.LINKFORGE_INSTALLING) process.exit();
 try {
   const command = new Map(Object.entries(COMMANDS)).get(name);
   if (!command) throw new Failure(`Usage: linkforge <${Object.keys(COMMANDS).join("|")}>`);

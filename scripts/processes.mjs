@@ -1,14 +1,23 @@
-// Runs other programs from the project's root, and reports their failures plainly.
+// Runs other programs from the user's folder, and reports their failures plainly.
 
 import { spawn, spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
-export const PACKAGE_BIN = join(ROOT, "node_modules", ".bin");
+/** The npm package comes built, and has no sources. */
+export const IS_PACKAGE = !existsSync(join(ROOT, "Cargo.toml"));
+/** Where the user's wrangler.toml, tokens and local data are. It is never inside the package. */
+export const FOLDER = IS_PACKAGE ? process.cwd() : ROOT;
+export const PACKAGE_BIN = IS_PACKAGE
+  ? join(createRequire(import.meta.url).resolve("wrangler/package.json"), "..", "..", ".bin")
+  : join(ROOT, "node_modules", ".bin");
 
 const ENVIRONMENT = {
   CLOUDFLARE_CF_FETCH_ENABLED: "false",
+  WRANGLER_CACHE_DIR: join(FOLDER, ".wrangler", "cache"),
   WRANGLER_HIDE_BANNER: "true",
   WRANGLER_SEND_ERROR_REPORTS: "false",
   WRANGLER_SEND_METRICS: "false",
@@ -25,12 +34,29 @@ export function progress(message) {
 }
 
 /**
+ * Makes the programs in `folder` the first choice of all that is run from here on.
+ * @param {string} folder
+ */
+export function preferProgramsIn(folder) {
+  ENVIRONMENT.PATH = [folder, ENVIRONMENT.PATH].join(delimiter);
+}
+
+/**
+ * Runs a program to its end, and gives its status and all that it printed.
+ * @param {string} program
+ * @param {string[]} args
+ */
+export function capture(program, args) {
+  return spawnSync(program, args, { cwd: FOLDER, env: ENVIRONMENT, encoding: "utf8", maxBuffer: Infinity });
+}
+
+/**
  * What a program prints, or `undefined` if it is missing or fails.
  * @param {string} program
  * @param {string[]} args
  */
 export function outputOf(program, args) {
-  const result = spawnSync(program, args, { cwd: ROOT, env: ENVIRONMENT, encoding: "utf8" });
+  const result = capture(program, args);
   return result.status === 0 ? result.stdout.trim() : undefined;
 }
 
@@ -46,7 +72,7 @@ export function outputOf(program, args) {
  */
 export function run(program, args, { env = {}, quiet = false, hide } = {}) {
   const child = spawn(program, args, {
-    cwd: ROOT,
+    cwd: FOLDER,
     env: { ...ENVIRONMENT, ...env },
     stdio: quiet || hide ? ["ignore", "pipe", "pipe"] : "inherit",
   });

@@ -6,7 +6,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, progress, ROOT, run } from "./processes.mjs";
+import { Failure, FOLDER, progress, run } from "./processes.mjs";
 
 const HOST = "127.0.0.1";
 const DEFAULT_PORT = "8787";
@@ -22,6 +22,8 @@ export async function start(args) {
   const token = devVar("ADMIN_TOKEN", randomBytes(24).toString("hex"));
   // The Free plan's caps do not exist locally.
   devVar("PLAN", "paid");
+  // Or short URLs would name the deployed domain.
+  devVar("DEFAULT_HOST", "");
 
   progress("applying migrations");
   await run("wrangler", ["d1", "migrations", "apply", "DB", "--local"], { quiet: true });
@@ -39,7 +41,7 @@ async function checkPortIsFree(port) {
   }
   const server = createServer().listen(Number(port), HOST);
   await once(server, "listening").catch((error) => {
-    throw new Failure(`Cannot listen on port ${port} (${error.code}). Choose another: PORT=8788 npm start`);
+    throw new Failure(`Cannot listen on port ${port} (${error.code}). Choose another with the variable PORT.`);
   });
   await once(server.close(), "close");
 }
@@ -50,7 +52,7 @@ async function checkPortIsFree(port) {
  * @param {string} initial
  */
 function devVar(name, initial) {
-  const path = join(ROOT, ".dev.vars");
+  const path = join(FOLDER, ".dev.vars");
   const text = existsSync(path) ? readFileSync(path, "utf8") : "";
   const value = text.match(new RegExp(`^\\s*${name}\\s*=[ \\t]*["']?([^"'\\s]*)`, "m"))?.[1];
   if (value !== undefined) return value;

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { Failure, outputOf, PACKAGE_BIN, progress, ROOT, run } from "./processes.mjs";
+import { Failure, IS_PACKAGE, outputOf, PACKAGE_BIN, preferProgramsIn, progress, ROOT, run } from "./processes.mjs";
 
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "linkforge");
 /** The oldest Node that the pinned wrangler runs on. */
@@ -15,12 +15,13 @@ const WASM_TARGET = "wasm32-unknown-unknown";
 export async function setUpNode() {
   const isCurrent = process.versions.node.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0;
   const node = isCurrent ? process.execPath : await fetchNode();
+  if (IS_PACKAGE) return preferProgramsIn(dirname(node));
   const link = join(PACKAGE_BIN, "node");
   // `npm ci` removes the link, which may be how this very process came by its Node.
   const needsLink = !isCurrent || existsSync(link);
   if (!packagesMatchLockfile()) {
     progress("installing npm packages");
-    await run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], { quiet: true });
+    await run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"], { env: { LINKFORGE_INSTALLING: "1" }, quiet: true });
   }
   // npm and npx look here first, so plain `npx wrangler` gets the current Node too.
   if (needsLink && !existsSync(link)) {
