@@ -89,6 +89,7 @@ export async function startCloudflare() {
     const call = `${incoming.method} ${url.pathname.replace(`/accounts/${ACCOUNT}/`, "/")}`;
     const body = incoming.method === "GET" ? undefined : await buffer(incoming);
     if (account.failing?.test(call)) refuse(400, 10000, "The stand-in was told to refuse this.");
+    if (Number(url.searchParams.get("page")) > 1) return [];
     for (const [pattern, route] of Object.entries(routes)) {
       const match = call.match(new RegExp(`^${pattern}$`));
       if (match) return route(new Request(url, { method: incoming.method, headers: incoming.headers, body }), match[1]);

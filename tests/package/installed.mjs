@@ -10,6 +10,7 @@ import { delimiter, dirname, join } from "node:path";
 import { ROOT } from "../../scripts/processes.mjs";
 
 const BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
+const COMMAND_MILLIS = 300_000;
 const scratch = mkdtempSync(join(tmpdir(), "linkforge-package-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
 
@@ -39,7 +40,7 @@ export function newFolder() {
   const npx = (args, env = {}) =>
     new Promise((resolve) => {
       const done = (error, stdout, stderr) => resolve({ ok: !error, output: stdout + stderr });
-      execFile("npx", ["--no", "--", ...args], { cwd: path, env: { ...ENVIRONMENT, ...env } }, done).stdin.end();
+      execFile("npx", ["--no", "--", ...args], { cwd: path, env: { ...ENVIRONMENT, ...env }, timeout: COMMAND_MILLIS }, done).stdin.end();
     });
   const succeed = async (args, env) => {
     const { ok, output } = await npx(args, env);
