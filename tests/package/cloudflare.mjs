@@ -25,7 +25,8 @@ export async function startCloudflare() {
     const form = await request.formData();
     const metadata = JSON.parse(await new Response(form.get("metadata")).text());
     const before = account.worker?.bindings ?? [];
-    const given = metadata.bindings.map((binding) => (binding.type === "inherit" ? before.find(({ name }) => name === binding.name) : binding));
+    const resolve = (binding) => (binding.type === "inherit" ? before.find(({ name }) => name === binding.name) : { id: binding.database_id, ...binding });
+    const given = metadata.bindings.map(resolve);
     const kept = before.filter(({ type, name }) => metadata.keep_bindings?.includes(type) && !given.some((binding) => binding.name === name));
     const { sqlite } = database(given.find(({ name }) => name === "DB").id);
     account.worker = {

@@ -37,10 +37,11 @@ execFileSync("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", j
 export function newFolder() {
   const path = mkdtempSync(join(INSTALLATION, "folder-"));
   const read = (name) => readFileSync(join(path, name), "utf8");
-  const npx = (args, env = {}) =>
+  /** Runs a command of an installed package, without the second that npx takes to find it. */
+  const npx = ([program, ...args], env = {}) =>
     new Promise((resolve) => {
       const done = (error, stdout, stderr) => resolve({ ok: !error, output: stdout + stderr });
-      execFile("npx", ["--no", "--", ...args], { cwd: path, env: { ...ENVIRONMENT, ...env }, timeout: COMMAND_MILLIS }, done).stdin.end();
+      execFile(join(INSTALLATION, "node_modules", ".bin", program), args, { cwd: path, env: { ...ENVIRONMENT, ...env }, timeout: COMMAND_MILLIS }, done).stdin.end();
     });
   const succeed = async (args, env) => {
     const { ok, output } = await npx(args, env);
