@@ -158,15 +158,6 @@ pub struct Statement {
     pub params: Vec<Param>,
 }
 
-impl Statement {
-    pub fn bytes(&self) -> usize {
-        self.params
-            .iter()
-            .map(|param| if let Param::Text(text) = param { text.len() } else { 8 })
-            .sum()
-    }
-}
-
 /// A statement and its numbered parameters. The text is a constant, so input cannot become SQL.
 macro_rules! sql {
     ($sql:expr $(, $param:expr)* $(,)?) => {

@@ -4,6 +4,7 @@ use super::frame::input::Paging;
 use super::frame::{Access, Call, Created, Json, NoContent, Path, Query, Route, route};
 use crate::accounts::keys::Scope;
 use crate::domains::{self, Domain, DomainPatch, NewDomain};
+use crate::limits::links::DOMAIN_PAGE_ITEMS;
 use crate::model::host::Host;
 use crate::model::page::Page;
 use crate::problem::Problem;
@@ -29,9 +30,14 @@ async fn list_domains(
     call: &Call<'_>,
     Query(page): Query<Paging>,
 ) -> Result<Json<Page<Domain>>, Problem> {
-    domains::list(call.app, call.tenant()?, &page.cursor, page.limit.on(call.settings.plan))
-        .await
-        .map(Json)
+    domains::list(
+        call.app,
+        call.tenant()?,
+        &page.cursor,
+        page.limit.on(call.settings.plan).min(DOMAIN_PAGE_ITEMS),
+    )
+    .await
+    .map(Json)
 }
 
 async fn get_domain(call: &Call<'_>, Path(host): Path<Host>) -> Result<Json<Domain>, Problem> {

@@ -11,6 +11,7 @@ use super::frame::{Access, Call, Created, Input, Json, NoContent, Path, Query, R
 use crate::accounts::keys::Scope;
 use crate::clicks::ClickStore;
 use crate::limits::api::BODY_BYTES;
+use crate::limits::links::HISTORY_PAGE_ITEMS;
 use crate::links::find;
 use crate::links::history::{self, HistoryEntry};
 use crate::links::idempotency::{self, IdempotencyKey};
@@ -234,7 +235,8 @@ async fn list_link_history(
     call: &Call<'_>,
     (Path(id), Query(page)): (Path<LinkId>, Query<Paging>),
 ) -> Result<Json<Page<HistoryEntry>>, Problem> {
-    let (before, limit) = (cursor(&page.cursor)?, page.limit.on(call.settings.plan));
+    let (before, limit) =
+        (cursor(&page.cursor)?, page.limit.on(call.settings.plan).min(HISTORY_PAGE_ITEMS));
     history::list(call.app, call.settings, call.tenant()?, id, before, limit).await.map(Json)
 }
 

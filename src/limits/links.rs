@@ -42,8 +42,13 @@ pub const CHAIN_WIDTH: usize = 512;
 pub const WRITE_ROUND_TRIPS: ByPlan<u32> = ByPlan { free: 36, paid: 120 };
 /// The longest pause after losing a race to another write.
 pub const RACE_PAUSE_MILLIS: i64 = 640;
-/// All that one batch carries, well inside an isolate's 128 MB with its copies.
-pub const WRITE_BYTES: usize = 16 * MIB;
+/// The links that one query returns, and the links and records that one batch carries. Each is
+/// copied several times in an isolate of 128 MB. A full bulk request of the longest destinations fits.
+pub const READ_BYTES: usize = 5 * MIB;
+pub const WRITE_BYTES: usize = 2 * READ_BYTES;
+/// Pages of the lists whose items can be as large as a link, or three times that.
+pub const HISTORY_PAGE_ITEMS: usize = 100;
+pub const DOMAIN_PAGE_ITEMS: usize = 100;
 
 /// Links that one page of a list examines. D1 bills every row scanned.
 pub const SEARCH_WINDOW: ByPlan<usize> = ByPlan { free: 5000, paid: 15_000 };

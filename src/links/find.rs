@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::link::Link;
-use super::store;
+use super::store::{self, link_columns};
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
 use crate::model::host::{Host, UrlParts};
@@ -16,7 +16,7 @@ use crate::routing::chain::resolve;
 use crate::routing::survey::Survey;
 
 /// The tenant's links among `ids`, in no particular order.
-pub async fn many(app: &App, tenant: &TenantId, ids: &[LinkId]) -> Result<Vec<Link>, Fault> {
+pub async fn many(app: &App, tenant: &TenantId, ids: &[LinkId]) -> Result<Vec<Link>, Problem> {
     store::links_from(&app.platform.query(store::select(tenant, ids)).await?)
 }
 
@@ -33,7 +33,7 @@ pub async fn by_keys(
 ) -> Result<Vec<Link>, Fault> {
     let text = concat!(
         "SELECT ",
-        store::link_columns!(),
+        link_columns!(),
         " FROM links WHERE tenant = ?1 AND number IN (
             SELECT value FROM json_each(?3) UNION ALL
             SELECT metadata ->> 'n' FROM json_each(?2) AS wanted
@@ -41,7 +41,7 @@ pub async fn by_keys(
     );
     let numbers: Vec<u64> = ids.iter().map(|id| id.0).collect();
     let select = sql!(text, tenant.as_str(), Param::json(keys), Param::json(&numbers));
-    store::links_from(&app.platform.query(select).await?)
+    Ok(store::links_within(&app.platform.query(select).await?)?.0)
 }
 
 /// The tenant's links that last held `slug` on any of its domains.

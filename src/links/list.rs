@@ -5,10 +5,10 @@ use serde::Deserialize;
 
 use super::find;
 use super::link::{Link, Status};
-use super::store::{link_columns, links_from};
+use super::store::{link_columns, links_within};
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
-use crate::limits::links::SEARCH_WINDOW;
+use crate::limits::links::{READ_BYTES, SEARCH_WINDOW};
 use crate::model::destination::Policy;
 use crate::model::host::{Host, UrlParts};
 use crate::model::ids::{LinkId, TenantId};
@@ -30,42 +30,29 @@ pub struct Filter {
 }
 
 /// The page, and then, only if it is not full, the last link of the window that it examined.
-/// `$source` yields `links` in falling order of `$number`; `$numbers` is the same without the join.
+/// `$source` yields `links` by `$number`; `$numbers` is the same without the join.
+#[rustfmt::skip]
 macro_rules! page_query {
-    ($source:expr, $number:literal, $numbers:expr) => {
-        concat!(
-            "WITH page AS MATERIALIZED (
-               SELECT number FROM (
-                 SELECT ",
-            $number,
-            " AS number, state, domain, starts_at, expires_at, search, keys
-                 FROM ",
-            $source,
-            " AND ",
-            $number,
-            " < ?2 ORDER BY ",
-            $number,
-            " DESC LIMIT ?3)
-               WHERE (?5 IS NULL OR instr(search, ?5) OR instr(search, ?6)
-                      OR (?7 IS NOT NULL AND instr(keys, ?7)))
-                 AND iif(?8 IS NULL, state <> 'deleted', ?8 = CASE
-                       WHEN state <> 'active' THEN state
-                       WHEN expires_at <= ?9 THEN 'expired'
-                       WHEN starts_at > ?9 THEN 'scheduled' ELSE 'active' END)
-                 AND (?10 IS NULL OR coalesce(domain, '') = ?10)
-               LIMIT ?4 + 1)
-             SELECT ",
-            link_columns!(),
-            ", (
-               SELECT number FROM ",
-            $numbers,
-            " AND number < ?2 ORDER BY number DESC
-               LIMIT iif((SELECT count(*) FROM page) > ?4, 0, 1) OFFSET ?3 - 1) AS edge
-             FROM (SELECT 1) LEFT JOIN page ON true
-             LEFT JOIN links ON links.tenant = ?1 AND links.number = page.number
-             ORDER BY page.number DESC"
-        )
-    };
+    ($source:expr, $number:literal, $numbers:expr) => { concat!(
+        "WITH page AS MATERIALIZED (
+           SELECT number FROM (
+             SELECT ", $number, " AS number, state, domain, starts_at, expires_at, search, keys
+             FROM ", $source, " AND ", $number, " < ?2 ORDER BY ", $number, " DESC LIMIT ?3)
+           WHERE (?5 IS NULL OR instr(search, ?5) OR instr(search, ?6)
+                  OR (?7 IS NOT NULL AND instr(keys, ?7)))
+             AND iif(?8 IS NULL, state <> 'deleted', ?8 = CASE
+                   WHEN state <> 'active' THEN state
+                   WHEN expires_at <= ?9 THEN 'expired'
+                   WHEN starts_at > ?9 THEN 'scheduled' ELSE 'active' END)
+             AND (?10 IS NULL OR coalesce(domain, '') = ?10)
+           LIMIT ?4 + 1)
+         SELECT ", link_columns!(within "?13"), ", (
+           SELECT number FROM ", $numbers, " AND number < ?2 ORDER BY number DESC
+           LIMIT iif((SELECT count(*) FROM page) > ?4, 0, 1) OFFSET ?3 - 1) AS edge
+         FROM (SELECT 1) LEFT JOIN page ON true
+         LEFT JOIN links ON links.tenant = ?1 AND links.number = page.number
+         ORDER BY links.number DESC"
+    ) };
 }
 
 const ALL: &str = page_query!(
@@ -137,6 +124,7 @@ pub async fn list(
         domain,
         filter.tag.as_ref().map(Tag::as_str),
         chosen,
+        READ_BYTES,
     );
     let rows = app.platform.query(select).await?;
 
@@ -147,9 +135,10 @@ pub async fn list(
         edge: Option<u64>,
     }
     let Extent { number, edge } = rows.first()?.unwrap_or_default();
-    let links = if number.is_some() { links_from(&rows)? } else { Vec::new() };
+    let (links, is_cut) = if number.is_some() { links_within(&rows)? } else { Default::default() };
+    let end = if is_cut { links.last().map(|link| link.id) } else { edge.map(LinkId) };
     let mut page = Page::of(links, limit, |link| link.id.to_string());
-    page.next_cursor = page.next_cursor.or(edge.map(|edge| LinkId(edge).to_string()));
+    page.next_cursor = page.next_cursor.or(end.map(|end| end.to_string()));
     if let Some(slug) = &filter.slug {
         // The record of an alias that was removed still names its link.
         page.data.retain(|link| link.doc.keys().contains(&link.doc.key_of(slug)));

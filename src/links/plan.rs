@@ -5,10 +5,12 @@ use std::rc::Rc;
 use super::draft;
 use super::intent::{Action, Edit, Fields, Intent, Outcome, Written};
 use super::link::{Link, Status};
+use super::store::too_large;
 use super::validate::validate;
 use crate::accounts::tenants::Tenant;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
+use crate::limits::links::WRITE_BYTES;
 use crate::model::ids::LinkId;
 use crate::model::key::Key;
 use crate::model::record::{Record, Standing, flag};
@@ -36,6 +38,8 @@ pub struct Plan {
     pub added: i64,
     /// Whether an intent was refused here, and so perhaps on a wrong guess.
     pub has_refusals: bool,
+    /// Roughly what the links and records take.
+    bytes: usize,
 }
 
 pub struct Planner<'a> {
@@ -47,7 +51,7 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    pub fn plan(mut self, intents: &[Result<Intent, Problem>]) -> Plan {
+    pub fn plan(mut self, intents: &[Result<Intent, Problem>]) -> Result<Plan, Problem> {
         self.facts.survey.begin_plan();
         let mut plan = Plan { made_at: self.now, ..Plan::default() };
         let mut edited = Set::default();
@@ -64,8 +68,11 @@ impl Planner<'_> {
             };
             plan.has_refusals |= intent.is_ok() && outcome.is_err();
             plan.outcomes.push(outcome);
+            if plan.bytes > WRITE_BYTES {
+                return Err(too_large());
+            }
         }
-        plan
+        Ok(plan)
     }
 
     fn create(&mut self, fields: &Fields, plan: &mut Plan) -> Outcome {
@@ -235,8 +242,9 @@ impl Planner<'_> {
             }
             link.doc.updated_at = self.now;
         }
+        let bytes = serde_json::to_string(&link.doc).map_or(0, |text| text.len());
         if !matches!(action, Action::Delete | Action::TakeDown) {
-            validate(&link.doc, &self.settings.policy)?;
+            validate(&link.doc, &self.settings.policy, bytes)?;
         }
 
         let was_live = before.is_some_and(|before| !before.doc.deleted);
@@ -280,6 +288,7 @@ impl Planner<'_> {
         self.enter_records(&link, &records, may_end_forwarding)?;
 
         link.propagating |= !records.is_empty();
+        plan.bytes += bytes * (1 + if record.url.is_some() { records.len() } else { 0 });
         plan.added += added;
         plan.records.extend(records);
         Ok(Written { link, action: Some(action) })

@@ -5,19 +5,26 @@ use serde::{Deserialize, Serialize};
 use super::intent::Action;
 use super::link::{Doc, Link};
 use crate::accounts::caller::Actor;
+use crate::limits::links::{LINK_BYTES, READ_BYTES};
 use crate::model::ids::{LinkId, TenantId};
 use crate::model::secret::PasswordHash;
 use crate::model::text::folded;
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, Param, Rows, Statement, sql};
+use crate::problem::{Code, Problem};
 
-/// What [`LinkRow`] is read from.
+/// What [`LinkRow`] is read from. With `within`, links past that many bytes come without a `doc`.
+#[rustfmt::skip]
 macro_rules! link_columns {
-    () => {
-        "links.number, version, password_hash, doc,
+    () => { link_columns!(doc "doc") };
+    (within $bytes:literal) => { link_columns!(doc concat!(
+        "iif(sum(octet_length(doc)) OVER (ORDER BY links.number DESC) <= ", $bytes, ", doc, NULL)"
+    )) };
+    (doc $doc:expr) => { concat!(
+        "links.number, version, password_hash, ", $doc, " AS doc,
          EXISTS (SELECT 1 FROM json_each(links.keys) AS own CROSS JOIN records ON records.key = own.value
                  WHERE dirty_at IS NOT NULL) AS propagating"
-    };
+    ) };
 }
 pub(super) use link_columns;
 
@@ -39,7 +46,7 @@ struct LinkRow {
     number: u64,
     version: u32,
     password_hash: Option<PasswordHash>,
-    doc: String,
+    doc: Option<String>,
     propagating: u8,
 }
 
@@ -53,27 +60,48 @@ pub struct Change {
     pub at: Timestamp,
 }
 
-pub fn links_from(rows: &Rows) -> Result<Vec<Link>, Fault> {
-    let link = |row: LinkRow| {
-        Ok(Link {
+/// The links that came whole, and whether any did not.
+pub fn links_within(rows: &Rows) -> Result<(Vec<Link>, bool), Fault> {
+    let mut links = Vec::new();
+    for row in rows.all::<LinkRow>()? {
+        let Some(doc) = row.doc else { return Ok((links, true)) };
+        links.push(Link {
             id: LinkId(row.number),
             version: row.version,
-            doc: serde_json::from_str(&row.doc)?,
+            doc: serde_json::from_str(&doc)?,
             password: row.password_hash,
             propagating: row.propagating != 0,
-        })
-    };
-    rows.all()?.into_iter().map(link).collect()
+        });
+    }
+    Ok((links, false))
+}
+
+pub fn too_large() -> Problem {
+    Problem::new(Code::TooLarge, "These links are too large to handle at once. Send fewer.")
+}
+
+pub fn links_from(rows: &Rows) -> Result<Vec<Link>, Problem> {
+    match links_within(rows)? {
+        (links, false) => Ok(links),
+        (_, true) => Err(too_large()),
+    }
 }
 
 pub fn select(tenant: &TenantId, ids: &[LinkId]) -> Statement {
-    let numbers: Vec<u64> = ids.iter().map(|id| id.0).collect();
-    let text = concat!(
-        "SELECT ",
-        link_columns!(),
-        " FROM links WHERE tenant = ?1 AND number IN (SELECT value FROM json_each(?2))"
-    );
-    sql!(text, tenant.as_str(), Param::json(&numbers))
+    macro_rules! select {
+        ($columns:expr) => {
+            concat!(
+                "SELECT ",
+                $columns,
+                " FROM links WHERE tenant = ?1 AND number IN (SELECT value FROM json_each(?2))"
+            )
+        };
+    }
+    let numbers = Param::json(&ids.iter().map(|id| id.0).collect::<Vec<_>>());
+    if ids.len() * LINK_BYTES <= READ_BYTES {
+        return sql!(select!(link_columns!()), tenant.as_str(), numbers);
+    }
+    sql!(select!(link_columns!(within "?3")), tenant.as_str(), numbers, READ_BYTES)
 }
 
 /// What a search looks through, folded here because SQLite folds only ASCII.

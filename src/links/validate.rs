@@ -24,7 +24,8 @@ fn source_of_variety(doc: &Doc) -> Option<&'static str> {
     sources.into_iter().find(|(present, _)| *present).map(|(_, name)| name)
 }
 
-pub fn validate(doc: &Doc, policy: &Policy) -> Result<(), Problem> {
+/// `bytes` is the length of the link as stored JSON.
+pub fn validate(doc: &Doc, policy: &Policy, bytes: usize) -> Result<(), Problem> {
     if doc.aliases.len() > ALIASES {
         let cause =
             format!("must have at most {ALIASES} items, and a rename adds one: remove some first");
@@ -79,7 +80,6 @@ pub fn validate(doc: &Doc, policy: &Policy) -> Result<(), Problem> {
         urls.iter().try_for_each(|(field, url)| policy.check(url).in_field(field))?;
     }
 
-    let bytes = serde_json::to_string(doc).map_or(0, |text| text.len());
     if bytes > LINK_BYTES {
         let detail = format!(
             "The link takes {bytes} bytes, and the most is {LINK_BYTES}. Use fewer or shorter rules."

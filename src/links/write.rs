@@ -10,7 +10,7 @@ use crate::accounts::tenants::Tenant;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
 use crate::limits::links::{
-    GENERATED_SLUG_CHARS, PASSWORDS_PER_WRITE, RACE_PAUSE_MILLIS, WRITE_BYTES, WRITE_ROUND_TRIPS,
+    GENERATED_SLUG_CHARS, PASSWORDS_PER_WRITE, RACE_PAUSE_MILLIS, WRITE_ROUND_TRIPS,
 };
 use crate::model::ids::LinkId;
 use crate::model::patch::Patch;
@@ -184,7 +184,7 @@ impl<'a> Attempts<'a> {
                 now: app.now(),
                 generated_slug_chars,
             };
-            let plan = planner.plan(intents);
+            let plan = planner.plan(intents)?;
             let is_guarded = plan.outcomes.iter().flatten().any(|written| written.action.is_some());
             if !self.facts.survey.has_guessed() || (may_guess && is_guarded && !plan.has_refusals) {
                 return Ok(plan);
@@ -200,12 +200,6 @@ impl<'a> Attempts<'a> {
         staged: Vec<Staged>,
         stamped: Timestamp,
     ) -> Result<bool, Problem> {
-        if batch.statements.iter().map(Statement::bytes).sum::<usize>() > WRITE_BYTES {
-            return Err(Problem::new(
-                Code::TooLarge,
-                "These links are too large to write at once. Send fewer.",
-            ));
-        }
         self.count_round_trip()?;
         let app = self.writer.app;
         let sent = app.send(&batch.statements).await;

@@ -141,3 +141,23 @@ fn a_bulk_create_is_replayed_with_its_failures() {
         );
     }
 }
+
+#[test]
+fn many_of_the_largest_links_come_in_shorter_pages_and_are_refused_in_one_edit() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let long = format!("{URL}{}", "a".repeat(8000));
+    let large = json!({ "url": long, "variants": vec![json!({ "url": long, "weight": 1 }); 3] });
+    let made = [(); 2].map(|()| owner.bulk(json!({ "create": vec![&large; 100] }))).concat();
+    let ids: Vec<&Value> = made.iter().map(|result| &result["link"]["id"]).collect();
+
+    let page = owner.get("/v1/links?limit=1000");
+    assert!(page["data"].as_array().unwrap().len() < 200 && page["next_cursor"].is_string());
+    assert_eq!(owner.list("/v1/links?limit=1000").len(), 200);
+    owner.post("/v1/links/bulk", json!({ "delete": ids })).assert_problem(413, "too_large");
+
+    let aliased = |id| json!({ "id": id, "aliases": ([(); 20].map(|()| unique("alias"))) });
+    let update: Vec<Value> = ids.iter().take(30).map(aliased).collect();
+    owner.post("/v1/links/bulk", json!({ "update": update })).assert_problem(413, "too_large");
+    assert_eq!(statuses(&owner.bulk(json!({ "delete": ids[..100] }))), [204; 100]);
+}
