@@ -14,7 +14,10 @@ fn belongings(owner: &Owner) -> Value {
         owner.create(json!({ "url": format!("{URL}{SECRET}"), "slug": SECRET, "tags": [SECRET] }));
     owner.visit(&link).settle();
     let key = owner.post("/v1/keys", json!({ "name": SECRET, "scopes": ["admin"] })).json();
+    let file = format!("url,title\n{SECRET},{SECRET}\n");
+    let import = owner.request("POST", "/v1/imports").body("text/csv", file).send().json();
     json!({
+        "imports": import["id"],
         "links": link["id"],
         "tags": SECRET,
         "keys": key["id"],
