@@ -56,6 +56,8 @@ function bundle(path, format = "esm") {
     bundle: true,
     external: ["cloudflare:*", "*.wasm", "./product.js", "./evaluate.js"],
     format,
+    // wasm-bindgen repeats a key in its table of imports, to no effect.
+    logOverride: { "duplicate-object-key": "silent" },
     write: false,
   });
   return outputFiles.map((file) => file.text).join("");
