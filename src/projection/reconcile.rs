@@ -16,9 +16,11 @@ const SETTLE: &str = "
     WHERE (key, revision) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?1)) AND dirty_at <= ?2";
 
 /// The reconciler is a writer too, so it stamps first and writes the row as it then stands.
+/// A record that an overlapping run has settled is left alone, since no budget paid for its write.
 const REARM: &str = concat!(
     "UPDATE records SET dirty_at = max(coalesce(dirty_at, 0), ?2), lane = min(lane, 2)
-     WHERE key IN (SELECT value FROM json_each(?1)) AND (lane < 2 OR ",
+     WHERE key IN (SELECT value FROM json_each(?1)) AND +dirty_at IS NOT NULL
+       AND (lane < 2 OR ",
     spare_fits!(),
     ") RETURNING *"
 );
