@@ -19,6 +19,7 @@ use crate::model::time::{SECOND, Timestamp};
 use crate::ports::{
     Background, ClickStores, Clock, Entropy, Fault, Kdf, Limiter, Log, RateLimit, Vars,
 };
+use crate::projection::fill;
 use crate::{cron, front};
 
 pub const DEFAULT_HOST: &str = "go.example.com";
@@ -84,6 +85,16 @@ impl Invocation {
             let run = cron::run(&self.app(), false).await;
             self.world.trace(format_args!("#{}: {run:?}", self.id));
             self.lease.end_by(self.world.now() + WAIT_UNTIL_MILLIS);
+        };
+        executor.spawn(lease, Box::pin(task));
+    }
+
+    /// What an import does once its rows are in D1.
+    pub fn fill_kv(self: Rc<Self>) {
+        let (executor, lease) = (self.world.executor.clone(), self.lease.clone());
+        let task = async move {
+            let goes_on = fill::next(&self.app()).await;
+            self.world.trace(format_args!("#{} filled KV: {goes_on:?}", self.id));
         };
         executor.spawn(lease, Box::pin(task));
     }

@@ -27,6 +27,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use d1::Database;
 use world::{Broken, Tally, World};
 
+/// Enough for each run of the tests. CI asks for ten times as many.
 const SCHEDULES: u64 = 200;
 const THREADS: u64 = 2;
 /// Of actions that succeed, faults that strike and answers that visitors get.

@@ -108,6 +108,7 @@ fn storm(world: &Rc<World>, workload: &Rc<Workload>) {
                 workload.receipts.take();
                 workload.rebuild();
             }
+            67 => Invocation::on(world, world.any_machine()).fill_kv(),
             _ => workload.visit_a_slug(),
         }
     }
