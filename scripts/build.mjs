@@ -1,12 +1,14 @@
-// Builds the Worker into build/, unless it already holds a build of the same sources.
+// Builds the Worker and the dashboard into build/, unless it already holds a build of the same sources.
 
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { bundleDashboard, generateClient } from "./dashboard.mjs";
 import { Failure, PACKAGE_BIN, progress, ROOT, run } from "./processes.mjs";
 import { setUpRust } from "./toolchain.mjs";
 
 const WORKER_SOURCES = ["src", "migrations", "docs/openapi.json", "Cargo.toml", "Cargo.lock", "package-lock.json", "scripts/build.mjs"];
+const DASHBOARD_SOURCES = ["dashboard", "docs/openapi.json", "package-lock.json", "scripts/dashboard.mjs"];
 
 /** worker-build's flags for each value of LINKFORGE_BUILD. */
 const PROFILES = new Map([
@@ -37,6 +39,11 @@ export async function build() {
     };
     await run(workerBuild, flags, { env, quiet: true });
     await run("esbuild", ["src/cloudflare/entry.mjs", ...ENTRY_FLAGS], { quiet: true });
+  });
+
+  await unlessBuilt("dashboard", digestOf(DASHBOARD_SOURCES), async () => {
+    progress("building the dashboard");
+    await Promise.all([generateClient(), bundleDashboard()]);
   });
 }
 

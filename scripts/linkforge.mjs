@@ -2,7 +2,9 @@
 // The one entry point behind `npx linkforge`, `npm start`, `npm test` and the rest.
 // It has to load on an old Node with nothing installed, so it imports no package.
 
+import { testInBrowser } from "./browser.mjs";
 import { build } from "./build.mjs";
+import { generateClient } from "./dashboard.mjs";
 import { deploy, deployOptions } from "./deploy.mjs";
 import { adoptFolder } from "./folder.mjs";
 import { Failure, IS_PACKAGE, run } from "./processes.mjs";
@@ -10,7 +12,7 @@ import { start } from "./start.mjs";
 import { setUpNode } from "./toolchain.mjs";
 
 /** One for each runtime, since their globals differ. */
-const TYPESCRIPT_PROJECTS = [".", "tsconfig.workers.json"];
+const TYPESCRIPT_PROJECTS = [".", "tsconfig.workers.json", "dashboard"];
 
 /** @typedef {Record<string, (args: string[]) => Promise<void>>} Commands */
 
@@ -37,12 +39,23 @@ const CHECKOUT_COMMANDS = {
   async test(args) {
     await build();
     await run("cargo", ["test", "--locked", ...args]);
+    // Arguments pick among the Rust tests.
+    if (args.length === 0) await testInBrowser([]);
+  },
+  async "test:browser"(args) {
+    await build();
+    await testInBrowser(args);
+  },
+  async demo() {
+    await build();
+    await run("node", ["scripts/demo.mjs"]);
   },
   async bench(args) {
     await build();
     await run("node", ["bench/main.mjs", ...args]);
   },
   async lint() {
+    await generateClient();
     await run("eslint", ["--max-warnings=0", "."]);
     for (const project of TYPESCRIPT_PROJECTS) await run("tsc", ["--project", project]);
   },

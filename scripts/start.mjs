@@ -75,7 +75,11 @@ async function attend(origin, token) {
 
   while (!(await answers("/v1/health"))) await sleep(READY_POLL_MILLIS, undefined, { ref: false });
   console.log(`
-LinkForge is running at ${origin} (Ctrl-C stops it). Make a link:
+LinkForge is running at ${origin} (Ctrl-C stops it).
+
+Open the dashboard at ${origin}/app/ and sign in with ${token}
+
+Or make a link from here:
 
   curl ${origin}/v1/links -H 'Authorization: Bearer ${token}' -H 'Content-Type: application/json' -d '{"url": "https://example.com/", "slug": "hello"}'
 

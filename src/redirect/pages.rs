@@ -55,14 +55,6 @@ fn notice(status: u16, heading: &str, text: &str) -> Response {
     page(status, heading, text, None, html! {})
 }
 
-pub fn home() -> Response {
-    notice(
-        200,
-        "This address serves short links",
-        "Add the rest of your link to the address to follow it.",
-    )
-}
-
 pub fn not_found() -> Response {
     notice(
         404,

@@ -10,6 +10,8 @@ use crate::model::visitor::Visitor;
 
 /// Preview bots obey this file, so it must let them reach the links.
 const ROBOTS: &str = "User-agent: *\nDisallow: /v1/\nDisallow: /app/\n";
+/// Served as static assets, so it never reaches the Worker.
+const DASHBOARD: &str = "/app/";
 
 /// Picks one of a domain's app files.
 type AppFile = fn(&Extras) -> &Option<String>;
@@ -39,7 +41,11 @@ pub fn without_storage(path: &str) -> Option<Response> {
 pub fn without_link(visit: &Visit<'_>, domain: Option<&Record>) -> Response {
     let path = visit.url.path;
     let Some(domain) = domain else {
-        return if path.is_empty() { pages::home() } else { pages::not_found() };
+        return if path.is_empty() {
+            Response::redirect(302, DASHBOARD.into())
+        } else {
+            pages::not_found()
+        };
     };
     let response = match app_file(path) {
         Some(pick) => {

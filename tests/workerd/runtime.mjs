@@ -18,7 +18,7 @@ const WASM = "index_bg.wasm";
 const { workerOptions, main = "" } = unstable_getMiniflareWorkerOptions(join(ROOT, "wrangler.toml"));
 // Modules are listed one by one, and crons fire only when asked to.
 /** @type {Partial<Worker>} */
-const configured = { ...workerOptions, rootPath: ROOT, modulesRules: undefined, cronTriggers: [] };
+const configured = { ...workerOptions, assets: undefined, rootPath: ROOT, modulesRules: undefined, cronTriggers: [] };
 
 const MEMORY = "/dev/shm";
 /** Room for the benchmarks' million links. */
@@ -89,11 +89,12 @@ const PRODUCT = modulesOf(main, [
  * @param {object} settings
  * @param {string} [settings.name]
  * @param {boolean} [settings.probed] Wrap it in probe.mjs.
+ * @param {boolean} [settings.dashboard] Serve the assets too, from a local stand-in for Cloudflare's router.
  * @param {Record<string, string | null>} [settings.vars] `null` leaves a variable unset.
  * @param {Record<string, number>} [settings.rateLimits] Other limits, by binding.
  * @returns {Worker}
  */
-export function product({ name = "linkforge", probed = false, vars = {}, rateLimits = {} } = {}) {
+export function product({ name = "linkforge", probed = false, dashboard = false, vars = {}, rateLimits = {} } = {}) {
   const bindings = Object.entries({ ...configured.bindings, ADMIN_TOKEN, PLAN: "paid", ...vars });
   const ratelimits = Object.entries(configured.ratelimits ?? {}).map(([binding, rule]) => [
     binding,
@@ -102,6 +103,7 @@ export function product({ name = "linkforge", probed = false, vars = {}, rateLim
   return {
     ...configured,
     name,
+    assets: dashboard ? /** @type {Worker["assets"]} */ (workerOptions.assets) : undefined,
     modulesRoot: ROOT,
     modules: probed ? PRODUCT.probed : PRODUCT.plain,
     bindings: Object.fromEntries(bindings.filter(([, value]) => value !== null)),

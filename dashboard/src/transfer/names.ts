@@ -1,0 +1,52 @@
+// Names for what a column can hold, and for the files that the API recognises.
+
+import type { Schemas } from "../api/client";
+
+export const COLUMN_FIELDS: Record<Schemas["ImportField"], string> = {
+  url: "Destination URL",
+  slug: "Slug",
+  short_url: "Short URL",
+  title: "Title",
+  tags: "Tags",
+  clicks: "Clicks so far",
+  created_at: "Created",
+  updated_at: "Changed",
+  domain: "Domain",
+  aliases: "Aliases",
+  custom_url: "Second short URL",
+  comment: "Comment, as the title",
+  status: "Status",
+  redirect_status: "Redirect type",
+  starts_at: "Start",
+  expires_at: "Expiry",
+  fallback_url: "Fallback URL",
+  max_clicks: "Click limit",
+  forward_query: "Query forwarding",
+  forward_path: "Path forwarding",
+  track: "Click counting",
+  rules: "Rules",
+  variants: "Split",
+  ios_url: "iOS URL",
+  android_url: "Android URL",
+  country_urls: "URLs by country",
+  card: "Social preview",
+  password: "Password",
+  password_hash: "Password hash",
+  has_password: "Had a password",
+  banned: "Was banned",
+  extra_cells: "Extra cells",
+};
+
+export const LAYOUTS: Record<Schemas["ImportLayout"], string> = {
+  linkforge: "LinkForge export",
+  bitly: "Bitly export",
+  dub: "Dub export",
+  shlink: "Shlink export",
+  sink: "Sink export",
+  kutt: "Kutt export",
+  yourls: "YOURLS export",
+  cloudflare: "Cloudflare Bulk Redirects",
+  table: "Table",
+  json: "JSON",
+  list: "List of URLs",
+};
