@@ -10,11 +10,17 @@ Date.now = () => realNow() + millisAhead;
 
 let redirects = 0;
 
+/**
+ * @typedef {object} Meter
+ * @property {number} rowsRead
+ * @property {number} rowsWritten
+ * @property {number | null} alarmAt Kept here, since the runtime's alarms follow the real clock.
+ */
+
+/** @type {Record<string, Meter>} By object, so that a reading outlasts an eviction. */
+const meters = {};
+
 export class ClickStore {
-  rowsRead = 0;
-  rowsWritten = 0;
-  /** @type {number | null} Kept here, since the runtime's alarms follow the real clock. */
-  alarmAt = null;
   /** @type {SqlStorageCursor<any>[]} */
   cursors = [];
 
@@ -23,30 +29,31 @@ export class ClickStore {
    * @param {Cloudflare.Env} env
    */
   constructor(ctx, env) {
+    const meter = (this.meter = meters[ctx.id.toString()] ??= { rowsRead: 0, rowsWritten: 0, alarmAt: null });
     this.sql = ctx.storage.sql;
     const exec = this.sql.exec.bind(this.sql);
     this.sql.exec = (query, ...params) => this.cursors[this.cursors.push(exec(query, ...params)) - 1];
-    ctx.storage.getAlarm = async () => this.alarmAt;
+    ctx.storage.getAlarm = async () => meter.alarmAt;
     ctx.storage.setAlarm = async (at) => {
-      this.alarmAt = Number(at);
-      this.rowsWritten += 1;
+      meter.alarmAt = Number(at);
+      meter.rowsWritten += 1;
     };
     this.store = new product.ClickStore(ctx, env);
   }
 
   /** @param {Request} request */
   async fetch(request) {
-    if (this.alarmAt !== null && this.alarmAt <= Date.now()) {
-      this.alarmAt = null;
-      await this.store.alarm();
+    const { meter, store, sql } = this;
+    if (meter.alarmAt !== null && meter.alarmAt <= Date.now()) {
+      meter.alarmAt = null;
+      await store.alarm();
     }
+    const response = request.method === "POST" ? await store.fetch(request) : undefined;
     for (const cursor of this.cursors.splice(0)) {
-      this.rowsRead += cursor.rowsRead;
-      this.rowsWritten += cursor.rowsWritten;
+      meter.rowsRead += cursor.rowsRead;
+      meter.rowsWritten += cursor.rowsWritten;
     }
-    if (request.method === "POST") return this.store.fetch(request);
-    const { rowsRead, rowsWritten, sql } = this;
-    return Response.json({ rowsRead, rowsWritten, storedBytes: sql.databaseSize, wasmBytes: product.memory.buffer.byteLength, redirects });
+    return response ?? Response.json({ ...meter, storedBytes: sql.databaseSize, wasmBytes: product.memory.buffer.byteLength, redirects });
   }
 }
 

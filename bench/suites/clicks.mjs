@@ -186,12 +186,16 @@ async function counting(stage, links, quick) {
   const past = history(LINKS, links);
   await fill(stage, "default", LINKS, (index) => ({ ...past(index), link: links[index], bot: false }));
   const since = `from=${new Date().toISOString()}`;
-  /** @param {() => Promise<void>} visit */
+  /** @type {(millis: number, path: string, headers?: object) => Promise<Response>} */
+  const later = (millis, path, headers) =>
+    fetch(stage.origins.metered + path, { headers: { ...headers, "X-Millis-Later": String(millis) }, redirect: "manual" });
+  /** @param {() => Promise<void>} visit The night after it is part of its cost. */
   const rowsPerClick = async (visit) => {
     const before = await readMeter(stage);
     await visit();
     await sleep(CLICK_BATCH_MILLIS);
     await stage.drain();
+    await later(DAY_MILLIS, "/robots.txt");
     const after = await readMeter(stage);
     const { clicks, bot_clicks } = await stats(stage, "default", since);
     assert.equal(clicks + bot_clicks, after.redirects, "clicks counted, and redirects answered");
@@ -209,9 +213,10 @@ async function counting(stage, links, quick) {
 
   // The meter's clock makes days pass, with their salts, alarms and compactions.
   const quiet = await rowsPerClick(async () => {
-    for (let index = 0; index < (quick ? 2 : 5) * QUIET_CLICKS_PER_DAY; index++) {
-      const headers = { ...VISITORS[index % VISITORS.length].headers, "X-Millis-Later": String(DAY_MILLIS / QUIET_CLICKS_PER_DAY) };
-      await fetch(`${stage.origins.metered}/${slugOf((index * 7919) % LINKS)}`, { headers, redirect: "manual" });
+    for (let index = 0; index < (quick ? 1 : 5) * QUIET_CLICKS_PER_DAY; index++) {
+      const visitor = VISITORS[index % VISITORS.length].headers;
+      const { status } = await later(DAY_MILLIS / QUIET_CLICKS_PER_DAY, `/${slugOf((index * 7919) % LINKS)}`, visitor);
+      assert.equal(status, 302);
     }
   });
   target("Rows written per click at 1,000 clicks a day", quiet, { atMost: 2.05 });

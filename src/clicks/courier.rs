@@ -67,12 +67,11 @@ impl Courier {
         loop {
             let Err(problem) = store.send::<()>(&parcel.message).await else { return Ok(()) };
             let left = parcel.sealed_at.millis() + DELIVERY_MILLIS - self.platform.now().millis();
-            if left <= 0 || problem.code == Code::Conflict {
+            // Retries cannot help with these, and would spend the day's requests as well.
+            if left <= 0 || matches!(problem.code, Code::Conflict | Code::DailyCap) {
                 return Err(problem);
             }
-            if problem.code == Code::DailyCap
-                || matches!(problem.cause.as_deref(), Some(Fault::Overloaded(_)))
-            {
+            if matches!(problem.cause.as_deref(), Some(Fault::Overloaded(_))) {
                 pause = LONGEST_RETRY_MILLIS;
             }
             self.buffer.borrow_mut().renew(parcel.ticket, self.platform.now());

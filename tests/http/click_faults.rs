@@ -60,6 +60,17 @@ fn clicks_that_a_store_refuses_for_25_seconds_are_logged_as_a_count() {
 }
 
 #[test]
+fn a_spent_daily_allowance_is_named_and_not_retried() {
+    let site = Instance::shared().fresh_isolate();
+    let owner = Owner::on(&site);
+    let link = owner.create(json!({}));
+    let refusal = "Exceeded allowed volume of requests in Durable Objects free tier.";
+    site.fail(Fault::durable_object().message(refusal));
+    assert_eq!(owner.visit(&link).assert_redirect(URL).operations().object_calls, 1);
+    owner.request("GET", "/v1/stats").send().assert_problem(503, "daily_cap");
+}
+
+#[test]
 fn a_slot_whose_answer_was_lost_is_not_taken_twice_and_no_store_means_503() {
     let site = Instance::shared().fresh_isolate();
     let owner = Owner::on(&site);

@@ -13,7 +13,10 @@ pub struct DailyVisitors {
 impl DailyVisitors {
     pub fn add(&mut self, day: i64, block: &Block<'_>, rows: &[u16]) {
         if !self.open.iter().any(|(open, _)| *open == day) {
-            self.open.push((day, Distinct::default()));
+            // A day is much like the one before, and a table that starts out so is not moved.
+            let expected = self.open.last().map_or(0, |(_, before)| before.held);
+            let slots = vec![0; (2 * expected.min(EXACT_VISITORS / 8)).next_power_of_two()];
+            self.open.push((day, Distinct { slots, ..Distinct::default() }));
         }
         if let Some((_, distinct)) = self.open.iter_mut().find(|(open, _)| *open == day) {
             distinct.add(block, rows);

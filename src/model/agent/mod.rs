@@ -1,6 +1,7 @@
 //! What a `User-Agent` header says about a visitor: person or bot, device, system and browser.
 
 mod signs;
+mod stems;
 #[cfg(test)]
 mod tests;
 

@@ -1,5 +1,6 @@
 //! The words of a `User-Agent` header, and what each one is a sign of.
 
+use super::stems::Stems;
 use crate::limits::clicks::{USER_AGENT_BYTES, USER_AGENT_WORD_BYTES};
 
 #[derive(Clone, Copy)]
@@ -117,7 +118,6 @@ fn of_word(word: &[u8], is_first: bool) -> Option<u64> {
         b"msoffice" => signs!(Niche),
         b"midp" | b"blackberry" | b"symbian" | b"symbianos" => signs!(Mobile, Niche),
         b"lynx" | b"elinks" | b"links" | b"dillo" | b"netsurf" if is_first => signs!(Niche),
-        b"konqueror" | b"netfront" | b"ibrowse" | b"amiga" | b"amigaos" | b"icab" => signs!(Niche),
 
         b"chrome" | b"crios" | b"chromium" => signs!(Chrome),
         b"safari" => signs!(Safari),
@@ -143,22 +143,28 @@ fn of_word(word: &[u8], is_first: bool) -> Option<u64> {
 }
 
 /// Parts of words that say what a program does.
-const TRADES: &str = "bot crawl spider scrap fetch scan check monitor probe index archiv harvest \
+static TRADES: Stems = Stems::new(
+    "bot crawl spider scrap fetch scan check monitor probe index archiv harvest \
     extract pars valid verif inspect audit analy survey research preview render headless phantomjs \
     agent proxy http curl wget perl python ruby php feed rss uptime synthetic lighthouse selenium \
     playwright puppeteer cypress webdriver pingdom metrix insight capture screenshot thumb favicon \
-    optimiz observ security download google slurp nagios seo devtools daemon status externalhit";
+    optimiz observ security download google slurp nagios seo devtools daemon status externalhit",
+);
 
 /// Parts of the names of the programs that draw link cards.
-const CARD_DRAWERS: &str = "facebookexternalhit facebot twitterbot slack whatsapp telegram discord \
+static CARD_DRAWERS: Stems = Stems::new(
+    "facebookexternalhit facebot twitterbot slack whatsapp telegram discord \
     linkedin pinterest reddit mastodon pleroma misskey akkoma bluesky cardyb embedly iframely \
-    vkshare viber kakaotalk mattermost synapse onebox preview unfurl opengraph";
+    vkshare viber kakaotalk mattermost synapse onebox preview unfurl opengraph",
+);
+
+/// Parts of the names of rare browsers, and of the systems and handsets that only people use.
+static NICHES: Stems = Stems::new(
+    "browse navigator netscape mosaic konqueror netfront openwave obigo teleca icab omniweb \
+    amiga morphos beos haiku tizen webos kaios palm nokia ericsson player thunderbird",
+);
 
 fn of_rare_word(word: &[u8], before: &[u8], after: &[u8]) -> u64 {
-    let holds = |stems: &str| {
-        let mut stems = stems.as_bytes().split(|byte| *byte == b' ');
-        word.len() > 2 && stems.any(|stem| word.windows(stem.len()).any(|part| part == stem))
-    };
     let ends_a_host = matches!(before, [.., b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9', b'.'])
         && matches!(word, b"com" | b"org" | b"net" | b"io" | b"ai" | b"info" | b"co" | b"dev")
         && !after.starts_with(b".");
@@ -175,13 +181,13 @@ fn of_rare_word(word: &[u8], before: &[u8], after: &[u8]) -> u64 {
     if ends_a_host || mail_host || word == b"www" || word.ends_with(b"bot") {
         found |= signs!(Contact);
     }
-    if in_engine_comment || (holds(TRADES) && !names_a_maker && !in_a_number) {
+    if in_engine_comment || (TRADES.is_in(word) && !names_a_maker && !in_a_number) {
         found |= signs!(Automated);
     }
-    if word.ends_with(b"browser") || word.ends_with(b"browse") {
+    if NICHES.is_in(word) {
         found |= signs!(Niche);
     }
-    if holds(CARD_DRAWERS) {
+    if CARD_DRAWERS.is_in(word) {
         found |= signs!(Preview);
     }
     found
