@@ -21,6 +21,7 @@ const DAY_MILLIS = 86_400_000;
 const QUIET_CLICKS_PER_DAY = 1000;
 /** An isolate holds clicks back for a second. */
 const CLICK_BATCH_MILLIS = 1100;
+const BROWSER = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0";
 const RANGE = `from=${new Date(FROM).toISOString()}&to=${new Date(TO).toISOString()}&interval=day`;
 
 const EXPORT_MEMORY = `
@@ -214,7 +215,7 @@ async function counting(stage, links, quick) {
   // The meter's clock makes days pass, with their salts, alarms and compactions.
   const quiet = await rowsPerClick(async () => {
     for (let index = 0; index < (quick ? 1 : 5) * QUIET_CLICKS_PER_DAY; index++) {
-      const visitor = VISITORS[index % VISITORS.length].headers;
+      const visitor = { "CF-Connecting-IP": VISITORS[index % VISITORS.length].headers["CF-Connecting-IP"], "User-Agent": BROWSER };
       const { status } = await later(DAY_MILLIS / QUIET_CLICKS_PER_DAY, `/${slugOf((index * 7919) % LINKS)}`, visitor);
       assert.equal(status, 302);
     }
