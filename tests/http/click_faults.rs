@@ -17,6 +17,20 @@ fn a_batch_that_landed_and_reported_failure_is_counted_once() {
 }
 
 #[test]
+fn a_batch_that_is_sent_again_after_its_compaction_is_counted_once() {
+    let (owner, site) = (Owner::shared(), Instance::shared().fresh_isolate());
+    let link = owner.create(json!({}));
+    site.fail(Fault::durable_object().after_landing());
+    owner.through(&site).visit(&link).assert_redirect(URL);
+    eventually("the batch to land", || owner.clicks_of(&link) == 1);
+    // A backup compacts the inbox.
+    owner.download("/v1/admin/clicks");
+    site.heal();
+    site.settle();
+    assert_eq!([&owner.clicks_of(&link), &owner.stats("")["clicks"]], [1, 1]);
+}
+
+#[test]
 fn while_the_store_is_down_links_work_and_their_clicks_arrive_later() {
     let site = Instance::shared().fresh_isolate();
     let owner = Owner::on(&site);
