@@ -3,6 +3,8 @@
 
 // @ts-expect-error The benchmark puts the built Worker here, and makes it export its memory.
 import * as product from "./product.js";
+// @ts-expect-error Its other objects go as they are.
+export * from "./product.js";
 
 let millisAhead = 0;
 const realNow = Date.now;
@@ -63,7 +65,7 @@ export default {
     const [, tenant] = request.url.split("/__meter/");
     if (tenant) return env.CLICKS.getByName(tenant).fetch(request);
     millisAhead += Number(request.headers.get("X-Millis-Later"));
-    const response = await new product.default(ctx, env).fetch(request);
+    const response = await product.default.fetch(request, env, ctx);
     if (response.status === 302) redirects += 1;
     return response;
   },
