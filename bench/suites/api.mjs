@@ -1,7 +1,7 @@
 // The link API: creates beside a bare Worker, and the same calls on a small and a large tenant.
 
 import assert from "node:assert/strict";
-import { esModule, post, script } from "../../tests/workerd/runtime.mjs";
+import { post, script } from "../../tests/workerd/runtime.mjs";
 import { columns, interleave } from "../load.mjs";
 import { figure, heading, table, target } from "../report.mjs";
 import { seedLinks, slugOf, urlOf } from "../seed.mjs";
@@ -61,23 +61,6 @@ async function sample(stage, worker, { method, path, senders: [{ headers, body }
   return { answer, operations };
 }
 
-/**
- * The product with its KV writes thrown away. They follow the commit, and in production run on
- * other machines; here they share the Worker's one thread and hold up the next request.
- * @type {import("../stage.mjs").Recipe}
- */
-function committingOnly({ name }) {
-  const worker = linkforge({ name, probed: false });
-  const shell = esModule(
-    "committing-only.js",
-    `import product from "./product.js";
-     export * from "./product.js";
-     const LINKS = { put: async () => {} };
-     export default { fetch: (request, env, ctx) => product.fetch(request, { ...env, LINKS }, ctx) };`,
-  );
-  return { ...worker, modules: [shell, ...worker.modules] };
-}
-
 /** @param {number} rounds */
 async function compareCreates(rounds) {
   heading("API: creating links");
@@ -93,7 +76,6 @@ async function compareCreates(rounds) {
       bindings: { RECORDING },
       ratelimits: linkforge({ name, probed }).ratelimits,
     }),
-    committing: committingOnly,
   });
   const seconds = 2;
   const figures = await interleave(
@@ -102,8 +84,6 @@ async function compareCreates(rounds) {
       single: { stage, worker: "linkforge", traffic: single, seconds },
       // Long enough that the request left unanswered at the end is a small part.
       bulk: { stage, worker: "linkforge", traffic: bulk, seconds: 2 * seconds },
-      singleCommits: { stage, worker: "committing", traffic: single, seconds },
-      bulkCommits: { stage, worker: "committing", traffic: bulk, seconds },
     },
     rounds,
   );
@@ -121,13 +101,9 @@ async function compareCreates(rounds) {
     row("Single, bare JavaScript", figures.bare, 1, used.bare),
     row("Single", figures.single, 1, used.single),
     row("Bulk", figures.bulk, BULK_ITEMS, used.bulk),
-    row("Single, commit only", figures.singleCommits, 1, { ...used.single, "KV writes": 0 }),
-    row("Bulk, commit only", figures.bulkCommits, BULK_ITEMS, { ...used.bulk, "KV writes": 0 }),
   ]);
   target("Single creates against the bare Worker", figures.single.rate / figures.bare.rate, { atLeast: 0.7 });
-  const committed = (figures.bulkCommits.rate * BULK_ITEMS) / figures.singleCommits.rate;
-  target("Links committed in bulk against one by one", committed, { atLeast: 10 });
-  console.log(`- The same with local KV's writes on the same thread: ${figure((figures.bulk.rate * BULK_ITEMS) / figures.single.rate)}`);
+  target("Links committed in bulk against one by one", (figures.bulk.rate * BULK_ITEMS) / figures.single.rate, { atLeast: 10 });
 }
 
 /**

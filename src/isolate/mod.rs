@@ -5,6 +5,7 @@
 
 pub mod budget;
 pub mod cache;
+pub mod fills;
 pub mod settings;
 
 use std::cell::{Cell, RefCell};
@@ -22,6 +23,7 @@ pub struct Isolate {
     pub cache: RefCell<cache::RecordCache>,
     pub budget: RefCell<budget::FruitlessBudget>,
     pub clicks: Rc<RefCell<clicks::Buffer>>,
+    pub fills: fills::PendingFills,
     last_link: Cell<LinkId>,
 }
 

@@ -55,7 +55,8 @@ impl Writer<'_> {
         intents: Vec<Result<Intent, Problem>>,
         rider: Rider<'_>,
     ) -> Result<Vec<Outcome>, Problem> {
-        self.write_with(Fill::Now, intents, rider).await
+        let is_busy = self.app.isolate.fills.is_full(self.app.now());
+        self.write_with(if is_busy { Fill::Later } else { Fill::Now }, intents, rider).await
     }
 
     /// The outcomes that [`Writer::write`] would give. Nothing is written.

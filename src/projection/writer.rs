@@ -122,11 +122,13 @@ fn announce(app: &App, records: Vec<(Key, u8, Rc<Record>)>, stamped: Timestamp) 
     if edits.is_empty() && fills.is_empty() {
         return;
     }
-    let task = app.clone();
+    let (task, pending) = (app.clone(), fills.len());
+    app.isolate.fills.begin(pending, stamped.plus(WRITER_DEADLINE_MILLIS));
     app.platform.wait_until(Box::pin(async move {
         if let Err(fault) = deliver(&task, edits, fills, stamped).await {
             task.platform.log("kv_write_abandoned", &fault.to_string());
         }
+        task.isolate.fills.end(pending);
     }));
 }
 

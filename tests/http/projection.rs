@@ -173,3 +173,17 @@ fn at_kvs_daily_cap_the_cron_backs_off() {
     run(&site, "run");
     assert_kv_equals_d1(&site);
 }
+
+#[test]
+fn an_isolate_that_is_behind_with_kv_leaves_new_links_to_the_cron_and_not_edits() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    // Each request writes six at a time, so this holds four of them up.
+    site.fail(Fault::kv_writes().only_slow(20_000).times(24));
+    let made = [(); 5].map(|()| owner.post("/v1/links/bulk", links(500)));
+    assert_eq!(made[4].operations().kv_writes, 0);
+    assert_eq!(health(&site)["waiting"], 500);
+    let link = &made[4].json()["results"][0]["link"];
+    owner.through(&site.fresh_isolate()).visit(link).assert_redirect(URL);
+    assert_eq!(owner.try_edit(link, json!({ "url": NEW })).operations().kv_writes, 1);
+}
