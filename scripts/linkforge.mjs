@@ -46,6 +46,11 @@ const CHECKOUT_COMMANDS = {
     await build();
     await testInBrowser(args);
   },
+  /** Apart from `test`, since it installs the tarball's dependencies from the registry. */
+  async "test:package"(args) {
+    await build();
+    await run("node", ["--test", ...args, "tests/package/package.test.mjs"]);
+  },
   async demo() {
     await build();
     await run("node", ["scripts/demo.mjs"]);

@@ -128,7 +128,7 @@ test("a backup loads into an empty instance, and KV follows an older one back", 
     assert.deepEqual((await api("GET", "/v1/links")).data.map(stored), links.map(stored));
     for (const link of links) assert.equal(await locationOf(visit(`/${link.slug}`)), link.url);
   });
-  assert.equal(JSON.parse(await empty.succeed(["wrangler", "kv", "key", "list", "--binding", "LINKS", "--local"])).length, links.length);
+  assert.equal((await empty.succeed(["wrangler", "kv", "key", "list", "--binding", "LINKS", "--local"])).match(/"link:/g).length, links.length);
 
   const later = await source.withServer(async ({ api, visit }) => {
     await api("PATCH", `/v1/links/${links[0].id}`, { url: `${URL}edited` });
