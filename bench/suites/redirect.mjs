@@ -1,7 +1,9 @@
 // Redirects, with clicks counted, beside three JavaScript Workers that do less.
 
 import assert from "node:assert/strict";
-import { script } from "../../tests/workerd/runtime.mjs";
+import { rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { scratchFolder, script } from "../../tests/workerd/runtime.mjs";
 import { columns, interleave, turn } from "../load.mjs";
 import { heading, table, target } from "../report.mjs";
 import { seedLinks, slugOf, urlOf } from "../seed.mjs";
@@ -47,6 +49,9 @@ const SCENARIOS = [
 /** @param {import("../main.mjs").Settings} settings */
 export default async function redirect({ quick }) {
   const { folder } = await seedLinks(LINKS, { inKv: true });
+  // Counting is what is compared, so Durable Objects write to a real disk, as under `wrangler dev`.
+  rmSync(join(folder, "do"), { recursive: true, force: true });
+  symlinkSync(scratchFolder({ onDisk: true }), join(folder, "do"));
   const stage = await openStage(folder, BASELINES);
   for (const scenario of SCENARIOS) await compare(stage, scenario, quick);
   await stage.close();

@@ -28,11 +28,14 @@ const memory = existsSync(MEMORY) ? statfsSync(MEMORY) : undefined;
 export const IN_MEMORY = memory !== undefined && memory.bavail * memory.bsize > SCRATCH_BYTES;
 
 /** A folder that goes when this process does. */
-export function scratchFolder() {
-  return mkdtempSync(join(scratch, "run-"));
+export function scratchFolder({ onDisk = !IN_MEMORY } = {}) {
+  const folder = mkdtempSync(join(onDisk ? tmpdir() : MEMORY, "linkforge-"));
+  folders.push(folder);
+  return folder;
 }
-const scratch = mkdtempSync(join(IN_MEMORY ? MEMORY : tmpdir(), "linkforge-"));
-process.on("exit", () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }));
+/** @type {string[]} */
+const folders = [];
+process.on("exit", () => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true, maxRetries: 5 })));
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(1));
 
 /**
@@ -56,8 +59,6 @@ function bundle(path, format = "esm") {
     bundle: true,
     external: ["cloudflare:*", "*.wasm", "./product.js", "./evaluate.js"],
     format,
-    // wasm-bindgen repeats a key in its table of imports, to no effect.
-    logOverride: { "duplicate-object-key": "silent" },
     write: false,
   });
   return outputFiles.map((file) => file.text).join("");
