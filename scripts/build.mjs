@@ -10,11 +10,19 @@ import { setUpRust } from "./toolchain.mjs";
 const WORKER_SOURCES = ["src", "migrations", "docs/openapi.json", "Cargo.toml", "Cargo.lock", "package-lock.json", "scripts/build.mjs"];
 const DASHBOARD_SOURCES = ["dashboard", "docs/openapi.json", "package-lock.json", "scripts/dashboard.mjs"];
 
-/** worker-build's flags for each value of LINKFORGE_BUILD. */
-const PROFILES = new Map([
-  ["release", ["--release"]],
-  ["dev", ["--dev", "--no-opt"]],
-]);
+/** The values of LINKFORGE_BUILD. `dev` builds in seconds, and runs slowly. */
+const PROFILES = ["release", "dev"];
+
+/** worker-build would keep the functions' names, and inline all that src/cold.rs keeps apart. */
+const WASM_OPT_FLAGS = [
+  ...["build/index_bg.wasm", "--output=build/index_bg.wasm", "-Os", "--one-caller-inline-max-function-size=400"],
+  ...["mutable-globals", "sign-ext", "nontrapping-float-to-int", "bulk-memory", "multivalue", "reference-types", "exception-handling"].map(
+    (feature) => `--enable-${feature}`,
+  ),
+];
+
+/** wasm-bindgen repeats keys in its table of imports, about which wrangler would warn at every run. */
+const REPEATED_IMPORT = /("\.\/snippets\/[^"]+":[\w$]+)(,\1)+/g;
 
 /** Puts our entry in front of worker-build's script, in the same file. */
 const ENTRY_FLAGS = [
@@ -25,19 +33,17 @@ const ENTRY_FLAGS = [
 
 export async function build() {
   const profile = process.env.LINKFORGE_BUILD || "release";
-  const flags = PROFILES.get(profile);
-  if (!flags) throw new Failure(`LINKFORGE_BUILD is "${profile}", and must be "release" or "dev".`);
+  if (!PROFILES.includes(profile)) throw new Failure(`LINKFORGE_BUILD is "${profile}", and must be "release" or "dev".`);
 
   await unlessBuilt("worker", `${profile} ${digestOf(WORKER_SOURCES)}`, async () => {
     const { workerBuild, wasmBindgen } = await setUpRust();
     progress(`building the Worker (${profile})`);
     // Naming its helpers keeps worker-build from downloading unpinned copies of them.
-    const env = {
-      ESBUILD_BIN: join(PACKAGE_BIN, "esbuild"),
-      WASM_BINDGEN_BIN: wasmBindgen,
-      WASM_OPT_BIN: join(PACKAGE_BIN, "wasm-opt"),
-    };
-    await run(workerBuild, flags, { env, quiet: true });
+    const env = { ESBUILD_BIN: join(PACKAGE_BIN, "esbuild"), WASM_BINDGEN_BIN: wasmBindgen };
+    await run(workerBuild, [`--${profile}`, "--no-opt"], { env, quiet: true });
+    if (profile === "release") await run("wasm-opt", WASM_OPT_FLAGS, { quiet: true });
+    const script = join(ROOT, "build", "index.js");
+    writeFileSync(script, readFileSync(script, "utf8").replace(REPEATED_IMPORT, "$1"));
     await run("esbuild", ["src/cloudflare/entry.mjs", ...ENTRY_FLAGS], { quiet: true });
   });
 

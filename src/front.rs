@@ -1,5 +1,6 @@
 //! Sends a request to the API or down the redirect path.
 
+use crate::cold::apart;
 use crate::http::{Request, Response};
 use crate::isolate::App;
 use crate::model::host::UrlParts;
@@ -15,8 +16,7 @@ pub async fn answer(app: &App, request: &dyn Request) -> Response {
         (url.host, url.origin) = (&host, &origin);
     }
     match Reserved::of(first_segment(url.path)) {
-        // Boxed, so that a redirect's future does not grow with the API's.
-        Some(Reserved::Api) => Box::pin(api::answer(app, request, url)).await,
+        Some(Reserved::Api) => apart(api::answer(app, request, url)).await,
         _ => redirect::answer(app, request, url).await,
     }
 }

@@ -11,7 +11,7 @@
 //! - `projection`: D1's `records`, kept in step with KV and read through
 //! - `isolate`: settings, and what lives between requests
 //! - `clicks`: the buffer, each tenant's store, and questions about clicks
-//! - `http`, `problem`, `ports`, `model`, `limits`: plain values, and the platform as traits
+//! - `http`, `problem`, `cold`, `ports`, `model`, `limits`: plain values, and the platform as traits
 
 // Natively there is no entry point, so only the wasm build can tell what is unused.
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
@@ -21,6 +21,7 @@ mod api;
 mod clicks;
 #[cfg(target_arch = "wasm32")]
 mod cloudflare;
+mod cold;
 mod cron;
 mod domains;
 mod front;

@@ -8,7 +8,8 @@ use super::click::Click;
 use super::client::{ClickStore, cause};
 use super::protocol::random_id;
 use crate::limits::clicks::{
-    BATCH_INTERVAL_MILLIS, DELIVERY_MILLIS, FIRST_RETRY_MILLIS, LONGEST_RETRY_MILLIS,
+    BATCH_INTERVAL_MILLIS, DELIVERY_MILLIS, FIRST_RETRY_MILLIS, HEAD_START_MILLIS,
+    LONGEST_RETRY_MILLIS,
 };
 use crate::model::ids::TenantId;
 use crate::ports::{Fault, Platform};
@@ -36,7 +37,10 @@ struct Courier {
 impl Courier {
     async fn run(self, errand: Errand) {
         let parcel = match errand {
-            Errand::Send(parcel) => Some(parcel),
+            Errand::Send(parcel) => {
+                self.platform.sleep(HEAD_START_MILLIS).await;
+                Some(parcel)
+            }
             Errand::Close { tenant, ticket, wait_millis } => {
                 self.platform.sleep(wait_millis).await;
                 self.buffer.borrow_mut().close(&tenant, ticket, self.platform.now())

@@ -14,7 +14,6 @@ mod response;
 mod transfer_object;
 mod zone;
 
-use std::future::Future;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
@@ -22,6 +21,7 @@ use wasm_bindgen::prelude::*;
 use worker::js_sys::Promise;
 use worker::wasm_bindgen_futures::future_to_promise;
 
+use crate::cold::apart;
 use crate::isolate::{App, Isolate};
 use crate::{cron, front};
 use platform::{Cloudflare, ExecutionContext};
@@ -38,7 +38,7 @@ fn app(env: JsValue, context: ExecutionContext) -> App {
 /// A response that needs no I/O is returned as it is, without a promise or a turn of the event loop.
 #[wasm_bindgen]
 pub fn fetch(request: JsRequest, env: JsValue, context: ExecutionContext) -> JsValue {
-    let mut answer = Box::pin(async move {
+    let mut answer = apart(async move {
         let (app, request) = (app(env, context), Incoming::new(request));
         response::to_js(front::answer(&app, &request).await)
     });

@@ -12,6 +12,8 @@ pub const TEXT_BYTES: usize = 100;
 
 /// Between two batches of one tenant from one isolate, which is how late a click can show.
 pub const BATCH_INTERVAL_MILLIS: i64 = SECOND;
+/// Lets the response leave before the work of sending a batch begins.
+pub const HEAD_START_MILLIS: i64 = 5;
 /// A batch of this size leaves at once: about 6,000 clicks.
 pub const BATCH_BYTES: usize = 128 * KIB;
 /// What an isolate holds for all tenants while their stores are down. It has 128 MB in all.

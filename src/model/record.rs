@@ -138,6 +138,13 @@ pub struct Extras {
     pub android_app_file: Option<String>,
 }
 
+impl Extras {
+    #[inline(never)]
+    fn decode(json: &str) -> Option<Box<Self>> {
+        serde_json::from_str(json).ok()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
     pub metadata: Metadata,
@@ -176,7 +183,7 @@ impl Record {
         let metadata: Metadata = serde_json::from_str(metadata).ok()?;
         let (url, extras) = match value.split_once('\n') {
             _ if metadata.standing == Standing::Unknown => ("", None),
-            Some((url, extras)) => (url, Some(serde_json::from_str(extras).ok()?)),
+            Some((url, extras)) => (url, Some(Extras::decode(extras)?)),
             // A gate that has lost its terms must not open.
             None if metadata.standing == Standing::Gated => return None,
             None => (value, None),

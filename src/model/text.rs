@@ -27,15 +27,19 @@ pub fn composed(text: &str) -> Cow<'_, str> {
 /// The text with differences of case and composition removed.
 pub fn folded(text: &str) -> Cow<'_, str> {
     if !text.is_ascii() {
-        // By way of upper case, so that ß meets ss and ς meets σ.
-        let lower = composed(text).to_lowercase().to_uppercase();
-        let lower: String = lower.chars().flat_map(char::to_lowercase).collect();
-        Cow::Owned(composed(&lower).into_owned())
+        Cow::Owned(folded_unicode(text))
     } else if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
         Cow::Owned(text.to_ascii_lowercase())
     } else {
         Cow::Borrowed(text)
     }
+}
+
+/// By way of upper case, so that ß meets ss and ς meets σ.
+#[inline(never)]
+fn folded_unicode(text: &str) -> String {
+    let upper = composed(text).to_lowercase().to_uppercase();
+    composed(&upper.chars().flat_map(char::to_lowercase).collect::<String>()).into_owned()
 }
 
 /// The name that a plain enum has in JSON.

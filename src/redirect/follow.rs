@@ -5,6 +5,7 @@ use super::decide::{Phase, choose, location, phase};
 use super::gate::{self, Passage};
 use super::pages;
 use super::visit::Visit;
+use crate::cold::apart;
 use crate::http::{Method, Response};
 use crate::isolate::App;
 use crate::limits::redirect::PERMANENT_CACHE_CONTROL;
@@ -33,7 +34,7 @@ pub async fn follow(app: &App, visit: &Visit<'_>, record: &Record, tail: &str) -
     let extras = record.extras.as_deref();
     let is_guarded = extras.is_some_and(gate::is_guarded);
     if let Some(extras) = extras.filter(|_| is_guarded) {
-        match Box::pin(gate::pass(app, visit, record, extras)).await {
+        match apart(gate::pass(app, visit, record, extras)).await {
             Passage::Granted => {}
             Passage::UsedUp => return Some(over(visit, record, tail)),
             Passage::Withheld(response) => return Some(response),

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::visit::Visit;
+use crate::cold::apart;
 use crate::isolate::App;
 use crate::isolate::cache::Known;
 use crate::isolate::settings::default_host;
@@ -36,7 +37,7 @@ pub async fn place(app: &App, visit: &Visit<'_>) -> Result<Place, Unsure> {
     let known = match probe(app, &key, visit.now).await {
         Probe::Known(known) => known,
         // Where no record means the default domain, finding none is not fruitless.
-        probe => Box::pin(confirm(app, &key, probe, default_host.map(|_| visit.client()))).await?,
+        probe => apart(confirm(app, &key, probe, default_host.map(|_| visit.client()))).await?,
     };
     Ok(known.filter(|domain| !domain.is_deleted()).map_or(unregistered, Place::Registered))
 }
@@ -93,7 +94,7 @@ pub async fn link<'a>(
     }
 
     let keys: Vec<&Key> = unsure.iter().map(|candidate| &candidate.key).collect();
-    let found = Box::pin(read_through(app, &keys, Some(visit.client()))).await;
+    let found = apart(read_through(app, &keys, Some(visit.client()))).await;
     let found = found.map_err(|unsure| if kv_failed { Unsure::Unavailable } else { unsure })?;
     let mut links = found
         .into_iter()
