@@ -41,6 +41,8 @@ export async function build() {
     // Naming its helpers keeps worker-build from downloading unpinned copies of them.
     const env = { ESBUILD_BIN: join(PACKAGE_BIN, "esbuild"), WASM_BINDGEN_BIN: wasmBindgen };
     await run(workerBuild, [`--${profile}`, "--no-opt"], { env, quiet: true });
+    // worker-build's, which would keep the dashboard out of `npm pack`.
+    rmSync(join(ROOT, "build", ".gitignore"), { force: true });
     if (profile === "release") await run("wasm-opt", WASM_OPT_FLAGS, { quiet: true });
     const script = join(ROOT, "build", "index.js");
     writeFileSync(script, readFileSync(script, "utf8").replace(REPEATED_IMPORT, "$1"));
