@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { post, script } from "../../tests/workerd/runtime.mjs";
 import { columns, interleave } from "../load.mjs";
-import { figure, heading, table, target } from "../report.mjs";
+import { heading, table, target } from "../report.mjs";
 import { seedLinks, slugOf, urlOf } from "../seed.mjs";
 import { counted, linkforge, openStage } from "../stage.mjs";
 
