@@ -113,6 +113,11 @@ journey(
     await press("Save changes");
     await field("Send them to").and(page.locator("[aria-invalid=true]:focus")).waitFor();
 
+    await field("Send them to").fill("");
+    await unfold("Targeting rules");
+    await press("Save changes");
+    await field("Send them to").and(page.locator(":invalid:focus")).waitFor();
+
     await press("Discard");
     await field("Slug").fill("taken");
     await press("Save changes");

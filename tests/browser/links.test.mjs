@@ -88,7 +88,7 @@ journey(
       await act();
       await see(message);
       assert.deepEqual(await state(), after);
-      await press("Undo");
+      await (message.startsWith("Disabled") ? page.keyboard.press("Control+z") : press("Undo"));
       await page.getByText(message).waitFor({ state: "detached" });
       await page.locator(".toast").waitFor();
       assert.deepEqual(await state(), before);

@@ -2,7 +2,7 @@
 
 import { CornerDownRight, MousePointerClick } from "lucide-preact";
 import type { ComponentChildren, RefObject } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Link } from "../api/client";
 import { useMay } from "../api/session";
 import { href, hrefWith } from "../route";
@@ -106,15 +106,12 @@ function Rows({ links, ...picking }: Picking & { links: Link[] }): ComponentChil
   useLayoutEffect(() => {
     if (hasRows && body.current) heights.set(links, body.current.offsetHeight);
   }, [links, hasRows]);
-  return (
-    <tbody ref={body}>
-      {hasRows ? (
-        links.map((link) => <Row key={link.id} link={link} {...picking} />)
-      ) : (
-        <tr class="spacer" aria-hidden style={{ height: `${height}px` }} />
-      )}
-    </tbody>
+  // A page that arrives does not draw its neighbours again.
+  const rows = useMemo(
+    () => hasRows && links.map((link) => <Row key={link.id} link={link} {...picking} />),
+    [links, hasRows, picking.picked],
   );
+  return <tbody ref={body}>{rows || <tr class="spacer" aria-hidden style={{ height: `${height}px` }} />}</tbody>;
 }
 
 function Row({ link, picked, pick, act }: Picking & { link: Link }): ComponentChildren {

@@ -8,6 +8,11 @@ import { Notice } from "./states";
 
 const Refusal = createContext<Error | null>(null);
 
+/** A field in a closed fold can neither take the focus nor show what is wrong with it. */
+function unfold(field: Element | null | undefined): void {
+  field?.closest("details")?.setAttribute("open", "");
+}
+
 export function Form({
   error,
   busy,
@@ -26,7 +31,7 @@ export function Form({
   useLayoutEffect(() => {
     const field = form.current?.querySelector<HTMLElement>("[aria-invalid=true]");
     setUnplaced(field ? null : error);
-    field?.closest("details")?.setAttribute("open", "");
+    unfold(field);
     field?.focus();
   }, [error]);
   useLayoutEffect(() => {
@@ -38,7 +43,13 @@ export function Form({
     if (!busy) onSubmit();
   };
   return (
-    <form ref={form} class={className} aria-busy={busy} onSubmit={submit}>
+    <form
+      ref={form}
+      class={className}
+      aria-busy={busy}
+      onSubmit={submit}
+      onInvalidCapture={({ target }) => unfold(target as Element)}
+    >
       {unplaced && <Notice tone="bad">{unplaced.message}</Notice>}
       <Refusal.Provider value={error}>{children}</Refusal.Provider>
     </form>
