@@ -3,7 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Schemas } from "../api/client";
-import { compact, counted, ZONE } from "../ui/format";
+import { compact, count, counted, ZONE } from "../ui/format";
 
 type Stats = Schemas["Stats"];
 
@@ -115,7 +115,7 @@ export function Chart({
             <div class="lines">
               <span class="soft">{time(bucket.start, 1)}</span>
               <strong>{counted(bucket.clicks, "click")}</strong>
-              {earlierBucket && <span class="note">{counted(earlierBucket.clicks, "click")} in the period before</span>}
+              {earlierBucket && <span class="note">Period before: {count(earlierBucket.clicks)}</span>}
             </div>
           </div>
         )}
