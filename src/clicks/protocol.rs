@@ -48,6 +48,7 @@ pub enum Call {
         visit: Ticket,
     },
     SlotsTaken(LinkId),
+    SlotsTakenByEach(Vec<LinkId>),
     /// Answered with the `from` of the next step, or null after the last.
     Erase {
         link: LinkId,

@@ -42,7 +42,8 @@ export function decode_piece(decoder, bytes, stream) {
 extern "C" {
     fn order_transfer(objects: &JsValue, name: &str, order: &str, body: &JsValue) -> Promise;
     fn gathering_context() -> ExecutionContext;
-    fn gathered(context: &JsValue) -> Promise;
+    #[wasm_bindgen(catch)]
+    fn gathered(context: &JsValue) -> Result<Promise, JsValue>;
     #[wasm_bindgen(catch)]
     fn strict_decoder(encoding: &str) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch)]
@@ -140,7 +141,7 @@ impl DurableObject for Transfer {
         let tasks = JsValue::from(&context);
         let next = runner::run(&app(self.env.clone(), context), &self.storage).await;
         // A slice's KV writes count against this invocation, so the next must not overlap them.
-        JsFuture::from(gathered(&tasks)).await?;
+        JsFuture::from(gathered(&tasks)?).await?;
         if let Some(at) = next.map_err(|fault| fault.to_string())? {
             self.storage.set_alarm(at).await.map_err(|fault| fault.to_string())?;
         }

@@ -34,7 +34,12 @@ pub fn created(
         return Err(Problem::invalid("url", "is required"));
     }
     let updated_at = fields.past.updated_at.unwrap_or(now);
-    let doc = Doc { domain, updated_at, ..Doc::new(slug, fields.past.created_at.unwrap_or(now)) };
+    let doc = Doc {
+        domain,
+        updated_at,
+        used_clicks: fields.past.used_clicks,
+        ..Doc::new(slug, fields.past.created_at.unwrap_or(now))
+    };
     let mut link = Link { id, version: 1, doc, password: None, propagating: true };
     set_fields(&mut link, fields, policy)?;
     Ok(link)
@@ -66,6 +71,7 @@ fn revert(doc: &mut Doc, earlier: &Doc) {
         takedown: None,
         password_version: doc.password_version,
         imported_clicks: doc.imported_clicks,
+        used_clicks: doc.used_clicks,
         updated_at: doc.updated_at,
         ..earlier.clone()
     };

@@ -20,12 +20,13 @@ pub struct Fields {
     pub past: Past,
 }
 
-/// What an imported link brings from its earlier life. The times apply only to a create.
+/// What an imported link brings from its earlier life. Only `clicks` applies to an edit.
 #[derive(Debug, Default)]
 pub struct Past {
     pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
     pub clicks: Option<u64>,
+    pub used_clicks: u32,
 }
 
 impl Fields {

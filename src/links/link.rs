@@ -79,6 +79,9 @@ pub struct Doc {
     /// Clicks that the link had in another shortener.
     #[serde(default, skip_serializing_if = "is_default")]
     pub imported_clicks: u64,
+    /// What it had used of its cap there.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub used_clicks: u32,
 }
 
 /// The operator's decision that a link must not redirect. Its tenant cannot undo it.
@@ -128,6 +131,7 @@ impl Doc {
             card: None,
             untracked: false,
             imported_clicks: 0,
+            used_clicks: 0,
         }
     }
 
@@ -220,6 +224,7 @@ impl Link {
             variants: doc.variants.clone(),
             password: self.password.clone(),
             max_clicks: doc.max_clicks,
+            used_clicks: doc.used_clicks,
             starts_at: doc.starts_at,
             fallback_url: doc.fallback_url.clone(),
             card: doc.card.clone(),

@@ -123,6 +123,9 @@ pub struct Extras {
     pub password: Option<PasswordHash>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_clicks: Option<u32>,
+    /// What the link had used of its cap before it was imported.
+    #[serde(skip_serializing_if = "is_default")]
+    pub used_clicks: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub starts_at: Option<Timestamp>,
     /// For a link, where to go once it is over. For a domain, where unknown slugs go.

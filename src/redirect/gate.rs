@@ -108,12 +108,15 @@ async fn check_password(
 async fn take_slot(app: &App, record: &Record, extras: &Extras) -> Result<Passage, Fault> {
     let Some(max_clicks) = extras.max_clicks else { return Ok(Passage::Granted) };
     let store = ClickStore::of(&*app.platform, &record.metadata.tenant);
-    let has_slot = store.take_slot(record.link(), max_clicks.into()).await?;
+    let has_slot = store
+        .take_slot(record.link(), max_clicks.saturating_sub(extras.used_clicks).into())
+        .await?;
     Ok(if has_slot { Passage::Granted } else { Passage::UsedUp })
 }
 
 pub async fn is_used_up(app: &App, record: &Record) -> Result<bool, Fault> {
-    let max_clicks = record.extras.as_ref().and_then(|extras| extras.max_clicks);
+    let left = |extras: &Extras| Some(extras.max_clicks?.saturating_sub(extras.used_clicks));
+    let max_clicks = record.extras.as_deref().and_then(left);
     let Some(max_clicks) = max_clicks else { return Ok(false) };
     let store = ClickStore::of(&*app.platform, &record.metadata.tenant);
     Ok(store.slots_taken(record.link()).await? >= max_clicks.into())

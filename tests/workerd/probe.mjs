@@ -7,7 +7,7 @@
 import { watchBindings } from "./bindings.mjs";
 import { answerCall } from "./calls.mjs";
 import evaluate from "./evaluate.js";
-import product from "./product.js";
+import product, * as exported from "./product.js";
 
 export * from "./product.js";
 
@@ -42,7 +42,37 @@ function invoke(handler, event, env, ctx, { isolate: id, trace, transcribed }) {
   return typeof entry === "function" ? new entry(ctx, watched)[handler](event) : entry[handler](event, watched, ctx);
 }
 
+/** The most that one alarm of a transfer object has done, and how many keys each object stores. */
+const transfers = { peak: {}, stored: {} };
+
+/** The product's object, under the faults of the first isolate. */
+export class Transfer {
+  constructor(state, env) {
+    const count = (name, amount = 1) => (this.operations[name] = (this.operations[name] ?? 0) + amount);
+    this.state = state;
+    this.operations = {};
+    this.object = new exported.Transfer(state, watchBindings(env, count, isolates.get(0).faults));
+  }
+
+  fetch(request) {
+    return this.object.fetch(request).finally(() => this.takeStock());
+  }
+
+  async alarm() {
+    this.operations = {};
+    await this.object.alarm();
+    for (const [name, amount] of Object.entries(this.operations)) transfers.peak[name] = Math.max(transfers.peak[name] ?? 0, amount);
+    await this.takeStock();
+  }
+
+  async takeStock() {
+    transfers.stored[this.state.id] = (await this.state.storage.list({ limit: 3 })).size;
+  }
+}
+
 const calls = {
+  transfers: () => ({ peak: transfers.peak, hold_files: Object.values(transfers.stored).some(Boolean) }),
+
   open_isolate({ isolate, vars }) {
     isolates.set(isolate, newIsolate(evaluate().default, vars));
   },

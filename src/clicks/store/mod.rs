@@ -86,6 +86,12 @@ impl Store {
                 self.admit(visit).await?;
                 json(&self.take_slot(link, max_clicks, visit)?)
             }
+            Call::SlotsTakenByEach(links) => json(
+                &links
+                    .into_iter()
+                    .map(|link| self.slots_taken(link))
+                    .collect::<Result<Vec<_>, _>>()?,
+            ),
             Call::SlotsTaken(link) => json(&self.slots_taken(link)?),
             Call::Stats(query) => json(&self.stats(&query)?),
             Call::Latest(page) => json(&self.latest(&page)?),

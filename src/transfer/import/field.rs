@@ -42,6 +42,7 @@ fields!(
                expireson validuntil",
     FallbackUrl "fallbackurl expiredurl expirationurl",
     MaxClicks "maxclicks maxvisits clicklimit clickslimit",
+    UsedClicks "usedclicks",
     ForwardQuery "forwardquery redirectwithquery preservequerystring",
     ForwardPath "forwardpath",
     Track "track",

@@ -32,7 +32,7 @@ const SIGNATURES: &[(Layout, &[&str])] = &[
     (Layout::Bitly, &["bitlink"]),
     (Layout::Bitly, &["link", "customlink"]),
     (Layout::Dub, &["shortlink", "destinationurl"]),
-    (Layout::Shlink, &["shortcode", "longurl"]),
+    (Layout::Shlink, &["shortcode", "shorturl", "longurl", "visits"]),
     (Layout::Kutt, &["address", "target", "banned"]),
     (Layout::Yourls, &["url", "timestamp", "ip"]),
     (Layout::Yourls, &["keyword", "url"]),

@@ -6,6 +6,7 @@
 use serde::Deserialize;
 
 use super::job::{self, Job, Status};
+use super::layout::Layout;
 use super::row::Row;
 use super::slice;
 use crate::accounts::tenants::Tenant;
@@ -42,10 +43,6 @@ enum Step {
     Advanced,
     Paused(Timestamp),
     Ended,
-}
-
-fn rows_of(lines: &str) -> Result<Vec<Row>, Fault> {
-    Ok(lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
 }
 
 async fn step(app: &App, object: &dyn Object, id: &str, attempts: u32) -> Result<Step, Problem> {
@@ -90,13 +87,25 @@ async fn step(app: &App, object: &dyn Object, id: &str, attempts: u32) -> Result
     {
         return Ok(Step::Paused(now.next_midnight()));
     }
-    let Some(text) = object.get(&job.next_slice.to_string()).await? else {
+    // Our own export has its newest link first. Taken from its end, the links keep their order.
+    let is_backwards = job.setup.layout == Layout::Linkforge;
+    let number = if is_backwards { job.setup.slices - 1 - job.next_slice } else { job.next_slice };
+    let rows_of = |lines: &str| {
+        let rows = lines.lines().map(serde_json::from_str).collect::<Result<Vec<Row>, _>>();
+        rows.map(|rows| if is_backwards { rows.into_iter().rev().collect() } else { rows })
+            .map_err(Fault::from)
+    };
+    let Some(text) = object.get(&number.to_string()).await? else {
         return fail("The stored file was lost.").await;
     };
     let rows = rows_of(&text)?;
     let outcome = if job.setup.dry_run {
         let mut chained = rows_of(&object.get(CHAINED).await?.unwrap_or_default())?;
-        chained.retain(|row| rows.first().is_some_and(|first| row.line < first.line));
+        chained.retain(|row| {
+            rows.first().is_some_and(|first| {
+                if is_backwards { row.line > first.line } else { row.line < first.line }
+            })
+        });
         slice::rehearse(app, &job, tenant, &chained, &rows).await
     } else {
         slice::run(app, &job, &tenant, &rows).await

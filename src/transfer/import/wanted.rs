@@ -220,7 +220,10 @@ impl Wanted<'_> {
             .map_or(Patch::Keep, Patch::Set);
         // Our own totals include the clicks that this instance may have counted itself.
         let takes_clicks = existing.is_none() || self.setup.layout.is_foreign();
+        // Where the file does not say how much of a cap is gone, every click has counted against it.
+        let used = row.read(Field::UsedClicks, cap)?.or(row.read(Field::Clicks, cap)?);
         fields.past = Past {
+            used_clicks: used.filter(|_| fields.patch.max_clicks.value().is_some()).unwrap_or(0),
             created_at: self.time(Field::CreatedAt)?,
             updated_at: self.time(Field::UpdatedAt)?,
             clicks: row.read(Field::Clicks, count)?.filter(|_| takes_clicks),

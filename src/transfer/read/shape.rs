@@ -34,6 +34,12 @@ fn filled(record: &Record) -> impl Iterator<Item = &str> {
     record.cells.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty())
 }
 
+/// A row with a mistyped or unusual URL has to be reported, and not dropped as a title or header.
+fn may_be_link(record: &Record) -> bool {
+    filled(record)
+        .any(|cell| !cell.contains(' ') && !cell.ends_with(['.', ':']) && cell.contains(['.', ':']))
+}
+
 /// The first rows as one delimiter would have them.
 struct Reading {
     delimiter: Delimiter,
@@ -54,12 +60,15 @@ impl Reading {
         let above = || rows.iter().enumerate().take(first_link.unwrap_or(HEAD_ROWS));
         let known = |row| filled(row).filter(|name| Field::named(name).is_some()).count();
         let best = above().map(|(index, row)| (known(row), index)).max().filter(|best| best.0 > 0);
-        // Names in another language: the row above the first link, unless it is only a title.
-        let width =
-            first_link.and_then(|first| rows.get(first)).map_or(1, |row| filled(row).count());
-        let foreign =
-            || above().rfind(|(_, row)| filled(row).count() >= width).map(|(index, _)| index);
-        let header = best.map(|(_, index)| index).or_else(|| first_link.and_then(|_| foreign()));
+        // Names in another language: a row above the links that is as wide as they are.
+        let widths = rows.iter().skip(first_link.unwrap_or(0)).map(|row| filled(row).count());
+        let width = widths.max().unwrap_or(0);
+        let foreign = || {
+            let mut fitting =
+                above().filter(|(_, row)| filled(row).count() >= width && !may_be_link(row));
+            if first_link.is_some() { fitting.next_back() } else { fitting.next() }
+        };
+        let header = best.map(|(_, index)| index).or_else(|| foreign().map(|(index, _)| index));
         Self { delimiter, first_link, header, known: best.map_or(0, |best| best.0), rows }
     }
 
@@ -119,7 +128,7 @@ pub(super) fn begin(
     let mut table = Table::new(reading.delimiter as u8);
     // With no header, a narrower row above the first link is a title, and any other a bad row.
     let titles = reading.rows.iter().take(reading.first_link.unwrap_or_default());
-    let titles = titles.take_while(|row| filled(row).count() == 1).count();
+    let titles = titles.take_while(|row| filled(row).count() == 1 && !may_be_link(row)).count();
     for _ in 0..reading.header.map_or(titles, |header| header + 1) {
         let row = table.next(cursor)?.filter(|_| reading.header.is_some());
         outline.names =

@@ -95,7 +95,19 @@ impl Fault {
     }
 }
 
+/// What the objects of imports and exports have done. The first isolate's faults apply to them.
+#[derive(Deserialize)]
+pub struct Transfers {
+    /// The most of each operation in any one alarm.
+    pub peak: Operations,
+    pub hold_files: bool,
+}
+
 impl Instance {
+    pub fn transfers(&self) -> Transfers {
+        self.call_probe("transfers", json!({}))
+    }
+
     /// Applies to this isolate alone, and to its work in progress too.
     pub fn fail(&self, fault: Fault) {
         assert!(!self.is_shared(), "faults would hit other tests: take a fresh_isolate()");

@@ -1,6 +1,8 @@
 //! `/v1/imports` and `/v1/export`.
 
 mod export;
+mod files;
+mod jobs;
 mod layouts;
 mod rows;
 
