@@ -35,9 +35,9 @@ function fileOf(prefix, rows) {
 function weighed({ name }) {
   const worker = linkforge({ name, probed: false });
   const sources = {
-    "weighed.js": `import { memories } from "./memories.js"; import Product from "./product.js"; export * from "./product.js";
+    "weighed.js": `import { memories } from "./memories.js"; import product from "./product.js"; export * from "./product.js";
       const bytes = () => Response.json(Math.max(...memories.map(({ buffer }) => buffer.byteLength)));
-      export default { fetch: (request, env, ctx) => (request.url.endsWith("/__wasm") ? bytes() : new Product(ctx, env).fetch(request)) };`,
+      export default { fetch: (request, env, ctx) => (request.url.endsWith("/__wasm") ? bytes() : product.fetch(request, env, ctx)) };`,
     "memories.js": `export const memories = [];
       WebAssembly.Instance = class extends WebAssembly.Instance { constructor(...args) { super(...args); memories.push(this.exports.memory); } };`,
   };
