@@ -37,9 +37,9 @@ pub const RUNNING_IMPORTS: u32 = 5;
 pub const UPLOAD_MILLIS: i64 = HOUR;
 /// The pause after a failed slice. It doubles up to the longest.
 pub const RETRY_MILLIS: i64 = SECOND / 4;
-pub const LONGEST_RETRY_MILLIS: i64 = 5 * MINUTE;
+pub const LONGEST_RETRY_MILLIS: i64 = MINUTE;
 /// Failures in a row that end a job: about an hour's worth.
-pub const SLICE_ATTEMPTS: u32 = 22;
+pub const SLICE_ATTEMPTS: u32 = 68;
 /// The cron wakes a job that has stood still for this long, in case its alarm was lost.
 pub const STALL_MILLIS: i64 = MINUTE;
 /// Jobs that one cron run wakes, and ended jobs that it removes.
