@@ -21,6 +21,7 @@ export const COLUMN_FIELDS: Record<Schemas["ImportField"], string> = {
   expires_at: "Expiry",
   fallback_url: "Fallback URL",
   max_clicks: "Click limit",
+  used_clicks: "Clicks used of the cap",
   forward_query: "Query forwarding",
   forward_path: "Path forwarding",
   track: "Click counting",
