@@ -50,6 +50,8 @@ const NAMES: &str =
 pub struct Filtered<T>(pub Filters, pub T);
 
 impl<T: DeserializeOwned + JsonSchema> Input for Filtered<T> {
+    const TAKES_QUERY: bool = true;
+
     async fn read(call: &Call<'_>) -> Result<Self, Problem> {
         let query = call.url.query.unwrap_or_default();
         let is_filter =

@@ -70,6 +70,17 @@ fn erasing_takes_one_links_clicks_and_leaves_its_cap_used() {
 }
 
 #[test]
+fn a_route_that_takes_no_query_refuses_one_and_so_erases_nothing() {
+    let owner = Owner::shared();
+    let link = owner.create(json!({}));
+    owner.visit(&link).settle();
+    let refused = owner.request("DELETE", &(path_of(&link) + "/clicks?to=2020-01-01T00:00:00Z"));
+    refused.send().assert_problem(422, "invalid").assert_field("to");
+    assert_eq!(owner.clicks_of(&link), 1);
+    owner.site.get("/v1/health?nonce=1").send().assert_status(200);
+}
+
+#[test]
 fn a_backup_loads_into_another_store_without_loss_and_only_once() {
     let (source, target) = (Owner::shared(), Owner::shared());
     let link = source.create(json!({}));

@@ -17,6 +17,9 @@ use crate::model::text::Invalid;
 use crate::problem::{Code, Problem};
 
 pub trait Input: Sized {
+    /// Whether `read` checks the query. A route that takes none refuses any.
+    const TAKES_QUERY: bool = false;
+
     async fn read(call: &Call<'_>) -> Result<Self, Problem>;
     #[cfg(test)]
     fn describe(operation: &mut Operation<'_>);
@@ -34,6 +37,8 @@ impl Input for () {
 macro_rules! tuple_input {
     ($($part:ident),*) => {
         impl<$($part: Input),*> Input for ($($part,)*) {
+            const TAKES_QUERY: bool = $($part::TAKES_QUERY)||*;
+
             async fn read(call: &Call<'_>) -> Result<Self, Problem> {
                 Ok(($($part::read(call).await?,)*))
             }
@@ -163,9 +168,19 @@ pub fn parse_query<T: DeserializeOwned>(query: &str) -> Result<T, Problem> {
         .map_err(|error| refusal(error.path(), &error.inner().to_string()))
 }
 
+/// Ignoring a parameter could widen what was asked, as with a range on a route that erases.
+pub(super) fn refuse_query(call: &Call<'_>) -> Result<(), Problem> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Nothing {}
+    parse_query(call.url.query.unwrap_or_default()).map(|Nothing {}| ())
+}
+
 pub struct Query<T>(pub T);
 
 impl<T: DeserializeOwned + JsonSchema> Input for Query<T> {
+    const TAKES_QUERY: bool = true;
+
     async fn read(call: &Call<'_>) -> Result<Self, Problem> {
         parse_query(call.url.query.unwrap_or_default()).map(Self)
     }

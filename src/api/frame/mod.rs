@@ -83,6 +83,10 @@ pub async fn run<I: Input, O: Output>(
     call: &Call<'_>,
     handler: impl AsyncFn(&Call<'_>, I) -> Result<O, Problem>,
 ) -> Result<Response, Problem> {
+    // Monitors add a parameter to a public route to get past caches.
+    if !I::TAKES_QUERY && call.caller.is_some() {
+        input::refuse_query(call)?;
+    }
     handler(call, I::read(call).await?).await?.respond()
 }
 
