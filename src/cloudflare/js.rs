@@ -12,7 +12,7 @@ use crate::ports::Fault;
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(js_name = String, catch)]
-    fn to_text(value: &JsValue) -> Result<String, JsValue>;
+    pub fn to_text(value: &JsValue) -> Result<String, JsValue>;
 }
 
 thread_local! {

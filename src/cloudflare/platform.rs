@@ -9,7 +9,7 @@ use worker::js_sys::{Date, Function, Promise, Uint8Array};
 use worker::wasm_bindgen_futures::{JsFuture, future_to_promise};
 
 use super::d1::Session;
-use super::js::{fault, from_json, name, object, property, settle};
+use super::js::{fault, from_json, name, object, property, settle, to_text};
 use crate::model::secret::encode;
 use crate::model::time::Timestamp;
 use crate::ports::{Background, Clock, Entropy, Fault, Kdf, Limiter, Log, RateLimit, Vars, random};
@@ -63,11 +63,9 @@ impl Cloudflare {
 
 impl Vars for Cloudflare {
     fn var(&self, name: &'static str) -> Option<String> {
-        // A list may be written in wrangler.toml as an array.
+        // A list may be written in wrangler.toml as an array, and a number without quotes.
         let value = property(&self.env, name);
-        value.as_string().or_else(|| {
-            value.dyn_ref::<worker::js_sys::Array>().map(|items| items.join(",").into())
-        })
+        if value.is_undefined() || value.is_null() { None } else { to_text(&value).ok() }
     }
 
     fn is_bound(&self, binding: &'static str) -> bool {

@@ -129,3 +129,11 @@ fn the_alarm_applies_the_retention_setting_and_totals_stay() {
     eventually("old clicks to go", || owner.list("/v1/clicks").len() == 1);
     assert_eq!(owner.get(&path_of(&link))["clicks"], 21);
 }
+
+#[test]
+fn a_retention_setting_without_quotes_is_applied_too() {
+    let site = Instance::start(Options::default().var("CLICK_RETENTION_DAYS", 30));
+    let owner = Owner::on(&site);
+    owner.load(&owner.create(json!({})), [at("2000-01-01T00:00:00Z")]);
+    eventually("the old click to go", || owner.list("/v1/clicks").is_empty());
+}

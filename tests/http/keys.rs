@@ -125,6 +125,6 @@ fn changing_the_admin_token_ends_the_operators_sign_ins() {
     let site = Instance::shared();
     let cookie = sign_in(site, ADMIN_TOKEN);
     assert_eq!(by_cookie(site, "GET", "/v1/session", &cookie).send().json()["operator"], true);
-    let changed = site.fresh_isolate_with(Options::default().var("ADMIN_TOKEN", &"x".repeat(32)));
+    let changed = site.fresh_isolate_with(Options::default().var("ADMIN_TOKEN", "x".repeat(32)));
     by_cookie(&changed, "GET", "/v1/tenants", &cookie).send().assert_problem(401, "unauthorized");
 }

@@ -16,20 +16,20 @@ pub const ADMIN_TOKEN: &str = "local-admin-token-0123456789abcdef";
 /// Departures from the usual: wrangler.toml, `PLAN=paid`, `ADMIN_TOKEN`, and migrations applied.
 #[derive(Clone, Default, Serialize)]
 pub struct Options {
-    vars: BTreeMap<String, Option<String>>,
+    vars: BTreeMap<String, Value>,
     rate_limits: BTreeMap<String, u32>,
     unmigrated: bool,
 }
 
 impl Options {
-    pub fn var(mut self, name: &str, value: &str) -> Self {
-        self.vars.insert(name.to_owned(), Some(value.to_owned()));
+    pub fn var(mut self, name: &str, value: impl Serialize) -> Self {
+        self.vars.insert(name.to_owned(), json!(value));
         self
     }
 
     /// Leaves a variable unset. On a fresh isolate, it can hide a binding too.
     pub fn without(mut self, name: &str) -> Self {
-        self.vars.insert(name.to_owned(), None);
+        self.vars.insert(name.to_owned(), Value::Null);
         self
     }
 
