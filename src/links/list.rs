@@ -39,7 +39,7 @@ macro_rules! page_query {
              SELECT ", $number, " AS number, state, domain, starts_at, expires_at, search, keys
              FROM ", $source, " AND ", $number, " < ?2 ORDER BY ", $number, " DESC LIMIT ?3)
            WHERE (?5 IS NULL OR instr(search, ?5) OR instr(search, ?6)
-                  OR (?7 IS NOT NULL AND instr(keys, ?7)))
+                  OR (?7 IS NOT NULL AND (instr(keys, ?7) OR instr(keys, ?14))))
              AND iif(?8 IS NULL, state <> 'deleted', ?8 = CASE
                    WHEN state <> 'active' THEN state
                    WHEN expires_at <= ?9 THEN 'expired'
@@ -73,16 +73,17 @@ const CHOSEN: &str = page_query!(
 );
 
 /// The forms in which a search text may stand in a link: as it is, as a destination is stored,
-/// and, for a pasted short URL, as a key in JSON.
-fn search_terms(settings: &Settings, text: &str) -> [Option<String>; 3] {
+/// and, for a pasted short URL, as a key in JSON with its letter case folded and kept.
+fn search_terms(settings: &Settings, text: &str) -> [Option<String>; 4] {
     let url = Policy::default().parse(text).ok();
-    let key = url.as_ref().and_then(|url| {
-        let url = UrlParts::of(url.as_str())?;
+    let key = |case_sensitive| {
+        let url = UrlParts::of(url.as_ref()?.as_str())?;
         let domain = (!settings.is_default_domain(&url)).then_some(url.host);
-        let key = Key::link(domain, &SlugPath::parse(url.path)?.whole(domain.is_some())?);
+        let key = Key::link(domain, &SlugPath::parse(url.path)?.whole(case_sensitive)?);
         serde_json::to_string(&key).ok()
-    });
-    [Some(folded(text).into_owned()), url.map(|url| folded(url.as_str()).into_owned()), key]
+    };
+    let as_url = url.as_ref().map(|url| folded(url.as_str()).into_owned());
+    [Some(folded(text).into_owned()), as_url, key(false), key(true)]
 }
 
 pub async fn list(
@@ -105,7 +106,8 @@ pub async fn list(
         (None, None) => ALL,
     };
     let q = filter.q.as_deref().map(str::trim).filter(|q| !q.is_empty());
-    let [as_typed, as_url, as_key] = q.map(|q| search_terms(settings, q)).unwrap_or_default();
+    let [as_typed, as_url, as_key, as_cased_key] =
+        q.map(|q| search_terms(settings, q)).unwrap_or_default();
     let domain = filter
         .domain
         .as_ref()
@@ -125,6 +127,7 @@ pub async fn list(
         filter.tag.as_ref().map(Tag::as_str),
         chosen,
         READ_BYTES,
+        as_cased_key,
     );
     let rows = app.platform.query(select).await?;
 

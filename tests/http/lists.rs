@@ -72,6 +72,16 @@ fn search_is_literal_and_ignores_case_in_any_script() {
 }
 
 #[test]
+fn a_pasted_short_url_with_capitals_is_found_on_either_kind_of_domain() {
+    let owner = Owner::shared();
+    for case_sensitive in [false, true] {
+        let host = owner.domain(json!({ "case_sensitive": case_sensitive }));
+        let link = owner.create(json!({ "title": host, "domain": host, "slug": "Menü" }));
+        assert_eq!(titles(&owner, &format!("q={}", encoded(text(&link["short_url"])))), [host]);
+    }
+}
+
+#[test]
 fn filters_combine() {
     let (owner, alias) = (Owner::shared(), unique("Alias"));
     let host = owner.domain(json!({}));
