@@ -142,6 +142,18 @@ fn require_no_links(domain: &Domain, act: &str) -> Result<Statement, Problem> {
     ))
 }
 
+/// Under the other case rule a slug has another key, which a takedown does not hold.
+async fn require_no_takedowns(app: &App, tenant: &TenantId, host: &Host) -> Result<(), Problem> {
+    let text = "SELECT 1 AS found FROM records
+        WHERE key > 'link@' || ?2 || ':' AND key < 'link@' || ?2 || ';'
+          AND metadata ->> 't' = ?1 AND metadata ->> 's' = 'blocked' LIMIT 1";
+    if app.platform.query(sql!(text, tenant.as_str(), host.as_str())).await?.is_empty() {
+        return Ok(());
+    }
+    let cause = "cannot be changed while a link on this domain is taken down";
+    Err(Problem::of_field(Code::TakenDown, "case_sensitive", cause))
+}
+
 pub async fn register(
     app: &App,
     settings: &Settings,
@@ -179,6 +191,9 @@ pub async fn update(
     let changes_case = patch.case_sensitive.is_some_and(|wanted| wanted != domain.case_sensitive);
     let guard =
         changes_case.then(|| require_no_links(&domain, "change case_sensitive")).transpose()?;
+    if changes_case {
+        require_no_takedowns(app, &tenant.id, host).await?;
+    }
     domain.apply(&patch, &settings.policy)?;
     change.commit_domain(settings, &domain, guard).await?;
     Ok(Domain { propagating: true, ..domain })

@@ -189,6 +189,19 @@ fn a_takedown_finds_links_on_registered_domains_and_none_on_foreign_hosts() {
 }
 
 #[test]
+fn a_takedown_is_not_escaped_by_changing_the_domains_case_rule() {
+    let owner = Owner::shared();
+    let host = owner.domain(json!({}));
+    let link = owner.create(json!({ "slug": "Prize", "domain": host }));
+    let takedown = json!({ "url": link["short_url"] });
+    owner.as_operator("POST", "/v1/admin/takedowns").json(takedown).send().assert_status(200);
+    owner.delete(&link);
+    let change = owner.request("PATCH", &format!("/v1/domains/{host}"));
+    change.json(json!({ "case_sensitive": true })).send().assert_problem(403, "taken_down");
+    owner.visit(&link).assert_status(410);
+}
+
+#[test]
 fn one_tenants_rate_limit_holds_back_no_other_and_no_visit() {
     let site = Instance::start(
         Options::default().rate_limit("API_CALLS", 5).rate_limit("FAILED_SIGN_INS", 3),
