@@ -23,6 +23,23 @@ journey("the assets swallow no short link", async ({ link, follow, signIn, key }
   assert.equal((await fetch(`${origin}/app/missing`)).status, 404);
 });
 
+journey(
+  "a browser that has followed a link sees its edit and its deletion",
+  async ({ page, link, call }) => {
+    // While any route is set, the browser keeps no cache.
+    await page.context().unrouteAll();
+    const { id, short_url: short } = await link({ url: `${site}/before` });
+    const reached = async () => (await page.goto(short)).url();
+    assert.equal(await reached(), `${site}/before`);
+    await call(`PATCH /v1/links/${id}`, { url: `${site}/after` });
+    assert.equal(await reached(), `${site}/after`);
+    await call(`DELETE /v1/links/${id}`);
+    assert.equal((await page.goto(short)).status(), 410);
+    await page.goto(origin);
+  },
+  { refusals: [410] },
+);
+
 journey("the first load is at most 100 KB gzipped", async ({ page, signIn, key, see }) => {
   const bodies = new Map();
   page.on("response", (response) => response.url().includes("/app/") && bodies.set(response.url(), response.body()));

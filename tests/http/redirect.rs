@@ -176,12 +176,13 @@ fn expiry_is_exact_with_a_warm_cache_and_can_be_moved_on() {
     let link = owner.create(json!({}));
     let (expiry, wait) = in_seconds(3);
     owner.edit(&link, json!({ "expires_at": expiry }));
-    owner.visit(&link).assert_redirect(URL);
+    owner.visit(&link).assert_redirect(URL).settle();
     wait();
     owner.visit(&link).assert_status(410).assert_says("expired");
     assert_eq!(owner.list("/v1/links?status=expired")[0]["status"], "expired");
     owner.edit(&link, json!({ "expires_at": "2090-01-01T00:00:00Z" }));
-    owner.visit(&link).assert_redirect(URL);
+    owner.visit(&link).assert_redirect(URL).settle();
+    assert_eq!(owner.clicks_of(&link), 2);
 }
 
 #[test]
