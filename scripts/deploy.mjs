@@ -61,7 +61,9 @@ export async function deploy(options) {
   const host = (await readConfig()).vars?.DEFAULT_HOST;
   const address = host ? `https://${host}` : targets.find((target) => target.startsWith("https://"));
   console.log(`\nLinkForge is deployed${address ? ` at ${address}, with its dashboard at ${address}/app/` : ""}`);
-  if (needsToken) console.log(`Sign in with the token in ${TOKEN_FILE}. Cloudflare cannot show it again, so keep a copy.`);
+  if (existsSync(join(FOLDER, TOKEN_FILE))) {
+    console.log(`The token of the first deploy is in ${TOKEN_FILE}. Sign in with it, and keep a copy: Cloudflare cannot show it.`);
+  }
 }
 
 /**

@@ -29,6 +29,13 @@ pub fn count(
     }
 }
 
+/// Does what [`count`] does before the response, to a buffer that is then thrown away.
+pub fn rehearse(click: &Click<&str>) {
+    std::hint::black_box(
+        click.stored(|click| Buffer::default().add(&TenantId::default(), click, &|| 1)),
+    );
+}
+
 struct Courier {
     platform: Rc<dyn Platform>,
     buffer: Rc<RefCell<Buffer>>,

@@ -23,6 +23,7 @@ use worker::wasm_bindgen_futures::future_to_promise;
 
 use crate::cold::apart;
 use crate::isolate::{App, Isolate};
+use crate::redirect::rehearsal;
 use crate::{cron, front};
 use platform::{Cloudflare, ExecutionContext};
 use request::{Incoming, JsRequest};
@@ -33,6 +34,14 @@ thread_local! {
 
 fn app(env: JsValue, context: ExecutionContext) -> App {
     App { platform: Rc::new(Cloudflare::new(env, context)), isolate: ISOLATE.with(Rc::clone) }
+}
+
+#[wasm_bindgen(start, private)]
+fn start() {
+    if let Ok(request) = worker::web_sys::Request::new_with_str(rehearsal::URL) {
+        let platform = Cloudflare::new(JsValue::UNDEFINED, JsValue::UNDEFINED.unchecked_into());
+        rehearsal::rehearse(Rc::new(platform), &Incoming::new(request.unchecked_into()));
+    }
 }
 
 /// A response that needs no I/O is returned as it is, without a promise or a turn of the event loop.

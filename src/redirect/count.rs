@@ -14,6 +14,18 @@ pub fn count(app: &App, visit: &Visit<'_>, record: &Record, variant: Option<usiz
     {
         return;
     }
+    let tenant = &record.metadata.tenant;
+    with_click(visit, record, variant, &|click| {
+        clicks::count(&app.platform, &app.isolate.clicks, tenant, click)
+    });
+}
+
+pub fn with_click(
+    visit: &Visit<'_>,
+    record: &Record,
+    variant: Option<usize>,
+    take: &dyn Fn(&Click<&str>),
+) {
     let source =
         form_urlencoded::parse(visit.query().as_bytes()).find(|(name, _)| name == "utm_source");
     let (agent, city) = (visit.agent(), visit.request.cf("city").unwrap_or_default());
@@ -36,5 +48,5 @@ pub fn count(app: &App, visit: &Visit<'_>, record: &Record, variant: Option<usiz
             &[visit.address().as_bytes(), visit.user_agent().as_bytes()],
         ),
     };
-    clicks::count(&app.platform, &app.isolate.clicks, &record.metadata.tenant, &click);
+    take(&click);
 }

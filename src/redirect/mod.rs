@@ -9,6 +9,7 @@ mod follow;
 mod gate;
 mod locate;
 mod pages;
+pub mod rehearsal;
 mod site;
 pub mod visit;
 

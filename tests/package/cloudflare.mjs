@@ -74,7 +74,7 @@ export async function startCloudflare() {
     "POST /workers/scripts/linkforge/versions": upload,
     "POST /workers/scripts/linkforge/deployments": () => ({ id: "1" }),
     "PATCH /workers/scripts/linkforge/script-settings": () => ({}),
-    "GET /workers/scripts/linkforge/subdomain": () => ({ enabled: worker().onWorkersDev ?? false, previews_enabled: false }),
+    "GET /workers/workers/linkforge": () => ({ subdomain: { enabled: worker().onWorkersDev ?? false, previews_enabled: false } }),
     "POST /workers/scripts/linkforge/subdomain": async (request) => {
       const subdomain = await request.json();
       worker().onWorkersDev = subdomain.enabled;
