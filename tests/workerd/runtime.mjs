@@ -96,7 +96,8 @@ const PRODUCT = modulesOf(main, [
  * @returns {Worker}
  */
 export function product({ name = "linkforge", probed = false, dashboard = false, vars = {}, rateLimits = {} } = {}) {
-  const bindings = Object.entries({ ...configured.bindings, ADMIN_TOKEN, PLAN: "paid", ...vars });
+  // Not the vars of wrangler.toml or .dev.vars, which are the developer's own.
+  const bindings = Object.entries({ ADMIN_TOKEN, PLAN: "paid", ...vars });
   const ratelimits = Object.entries(configured.ratelimits ?? {}).map(([binding, rule]) => [
     binding,
     { ...rule, simple: { ...rule.simple, limit: rateLimits[binding] ?? rule.simple.limit } },
