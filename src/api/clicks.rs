@@ -43,8 +43,9 @@ pub(super) async fn short_urls(
 ) -> Result<Map<LinkId, String>, Problem> {
     let mut urls = Map::default();
     if !ids.is_empty() {
-        for link in find::many(call.app, call.tenant()?, ids).await? {
-            urls.insert(link.id, call.settings.short_url(link.doc.domain.as_ref(), &link.doc.slug));
+        for link in find::addresses(call.app, call.tenant()?, ids).await? {
+            let url = call.settings.short_url(link.domain.as_ref(), &link.slug);
+            urls.insert(LinkId(link.number), url);
         }
     }
     Ok(urls)

@@ -24,6 +24,26 @@ pub async fn one(app: &App, tenant: &TenantId, id: LinkId) -> Result<Link, Probl
     many(app, tenant, &[id]).await?.pop().ok_or_else(|| Problem::not_found("link"))
 }
 
+/// What a link's short URL is made of.
+#[derive(Deserialize)]
+pub struct Address {
+    pub number: u64,
+    pub domain: Option<Host>,
+    pub slug: Slug,
+}
+
+/// Unlike [`many`], this fetches little, however large the links are.
+pub async fn addresses(
+    app: &App,
+    tenant: &TenantId,
+    ids: &[LinkId],
+) -> Result<Vec<Address>, Fault> {
+    let text = "SELECT number, domain, doc ->> 'slug' AS slug FROM links
+        WHERE tenant = ?1 AND number IN (SELECT value FROM json_each(?2))";
+    let numbers: Vec<u64> = ids.iter().map(|id| id.0).collect();
+    app.platform.query(sql!(text, tenant.as_str(), Param::json(&numbers))).await?.all()
+}
+
 /// The tenant's links that last held any of `keys`, and those among `ids`.
 pub async fn by_keys(
     app: &App,

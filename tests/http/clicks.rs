@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::figures::at;
+use crate::harness::{Instance, Options};
 use crate::owner::{Owner, path_of, text};
 
 const HEADER: &str =
@@ -110,4 +111,23 @@ fn a_bad_line_is_refused_by_its_number() {
     owner.try_load("clicks,1").assert_problem(422, "invalid");
     owner.try_load(vec![b' '; 5 << 20]).assert_problem(413, "too_large");
     assert_eq!(owner.list("/v1/clicks")[0]["short_url"], json!(null));
+}
+
+#[test]
+fn clicks_and_figures_can_be_read_however_large_their_links_are() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let long = format!("https://example.com/{}", "a".repeat(8000));
+    let large = json!({ "url": long, "variants": vec![json!({ "url": long, "weight": 1 }); 3] });
+    let made = [(); 2].map(|()| owner.bulk(json!({ "create": vec![&large; 90] }))).concat();
+    let click = |made| json!({ "time": "2020-01-01T00:00:00Z", "link_id": made });
+    let clicks: Vec<_> = made.iter().map(|result| click(&result["link"]["id"])).collect();
+    owner.try_load(json!({ "clicks": clicks }).to_string()).assert_status(200);
+
+    let listed = owner.get("/v1/clicks?limit=200");
+    let ranked = owner.stats("from=2020-01-01T00:00:00Z&limit=200");
+    for items in [&listed["data"], &ranked["top"]["link"]] {
+        let named = items.as_array().unwrap().iter().filter(|item| item["short_url"].is_string());
+        assert_eq!(named.count(), 180);
+    }
 }
