@@ -76,6 +76,11 @@ pub trait Request {
         None
     }
 
+    /// The same request without its body, to be read after it has been answered.
+    fn keep(&self) -> Option<Box<dyn Request>> {
+        None
+    }
+
     fn client_address(&self) -> String {
         self.header("cf-connecting-ip").unwrap_or_default()
     }

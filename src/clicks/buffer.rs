@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::block::Builder;
-use super::click::Stored;
+use super::click::{Click, Stored};
 use super::protocol::{Call, Ticket};
 use crate::limits::clicks::{
     BATCH_BYTES, BATCH_INTERVAL_MILLIS, BATCH_OVERHEAD_BYTES, BUFFER_BYTES, LEASE_MILLIS,
@@ -37,6 +37,9 @@ pub struct Parcel {
     pub sealed_at: Timestamp,
 }
 
+/// A visit whose request has yet to be read. It lends its click, if it turns out to be one.
+pub type Unread = Box<dyn FnOnce(&dyn Fn(&Click<&str>))>;
+
 struct Open {
     ticket: Ticket,
     clicks: Builder,
@@ -53,12 +56,18 @@ pub struct Buffer {
     lanes: Map<TenantId, Lane>,
     /// Each with the time by which its sender must show that it is alive.
     parcels: Map<Ticket, (Parcel, Timestamp)>,
+    pub(super) unread: Vec<(TenantId, Unread)>,
     bytes: usize,
     overflowed: usize,
     next_sweep: Timestamp,
 }
 
 impl Buffer {
+    /// Whether the tenant has an open batch with a sender who will come back for it.
+    pub fn is_gathering(&self, tenant: &TenantId, now: Timestamp) -> bool {
+        self.lanes.get(tenant).is_some_and(|lane| lane.open.is_some() && now < lane.next_send)
+    }
+
     /// Most clicks join an open batch, and give no errand. `nonce` is asked only for a new one.
     pub fn add(
         &mut self,

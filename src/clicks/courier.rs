@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::buffer::{Buffer, Errand, Parcel};
+use super::buffer::{Buffer, Errand, Parcel, Unread};
 use super::click::Click;
 use super::client::{ClickStore, cause};
 use super::protocol::random_id;
 use crate::limits::clicks::{
     BATCH_INTERVAL_MILLIS, DELIVERY_MILLIS, FIRST_RETRY_MILLIS, HEAD_START_MILLIS,
-    LONGEST_RETRY_MILLIS,
+    LONGEST_RETRY_MILLIS, UNREAD_VISITS,
 };
 use crate::model::ids::TenantId;
 use crate::ports::{Fault, Platform};
@@ -17,6 +17,37 @@ use crate::problem::{Code, Problem};
 
 /// Counts the click. It neither fails nor waits.
 pub fn count(
+    platform: &Rc<dyn Platform>,
+    buffer: &Rc<RefCell<Buffer>>,
+    tenant: &TenantId,
+    click: &Click<&str>,
+) {
+    catch_up(platform, buffer);
+    add(platform, buffer, tenant, click);
+}
+
+/// Counts a visit of a tenant whose batch is gathering, at the latest when that batch closes. Reading
+/// a few dozen requests in one go takes far less than reading each between two others' responses.
+pub fn count_soon(
+    platform: &Rc<dyn Platform>,
+    buffer: &Rc<RefCell<Buffer>>,
+    tenant: &TenantId,
+    visit: Unread,
+) {
+    buffer.borrow_mut().unread.push((tenant.clone(), visit));
+    if buffer.borrow().unread.len() >= UNREAD_VISITS {
+        catch_up(platform, buffer);
+    }
+}
+
+fn catch_up(platform: &Rc<dyn Platform>, buffer: &Rc<RefCell<Buffer>>) {
+    let unread = std::mem::take(&mut buffer.borrow_mut().unread);
+    for (tenant, read) in unread {
+        read(&|click| add(platform, buffer, &tenant, click));
+    }
+}
+
+fn add(
     platform: &Rc<dyn Platform>,
     buffer: &Rc<RefCell<Buffer>>,
     tenant: &TenantId,
@@ -50,6 +81,7 @@ impl Courier {
             }
             Errand::Close { tenant, ticket, wait_millis } => {
                 self.platform.sleep(wait_millis).await;
+                catch_up(&self.platform, &self.buffer);
                 self.buffer.borrow_mut().close(&tenant, ticket, self.platform.now())
             }
             Errand::Report => {

@@ -17,4 +17,4 @@ pub mod store;
 pub use buffer::Buffer;
 pub use click::{Click, Dimension, clipped, visitor_hash};
 pub use client::ClickStore;
-pub use courier::{count, rehearse};
+pub use courier::{count, count_soon, rehearse};

@@ -19,15 +19,14 @@ export function url_and_method(request) {
 export function visit_lines({ headers, cf }) {
   return `${headers.get('user-agent') ?? ''}\n${headers.get('cf-connecting-ip') ?? ''}\n` +
     `${headers.get('referer') ?? ''}\n${headers.get('sec-purpose') ?? ''}\n` +
-    `${headers.get('purpose') ?? ''}\n${headers.get('x-moz') ?? ''}\n` +
-    `${cf?.country ?? ''}\n${cf?.city ?? ''}`;
+    `${headers.get('purpose') ?? ''}\n${cf?.country ?? ''}\n${cf?.city ?? ''}`;
 }")]
 extern "C" {
     fn url_and_method(request: &JsRequest) -> String;
     fn visit_lines(request: &JsRequest) -> String;
 }
 
-const VISIT_LINES: usize = 8;
+const VISIT_LINES: usize = 7;
 
 /// Which line of [`visit_lines`] holds this header or property of `cf`.
 fn line_of(name: &str) -> Option<usize> {
@@ -37,15 +36,15 @@ fn line_of(name: &str) -> Option<usize> {
         "referer" => 2,
         "sec-purpose" => 3,
         "purpose" => 4,
-        "x-moz" => 5,
-        "country" => 6,
-        "city" => 7,
+        "country" => 5,
+        "city" => 6,
         _ => return None,
     })
 }
 
 #[wasm_bindgen]
 extern "C" {
+    #[derive(Clone)]
     pub type JsRequest;
     #[wasm_bindgen(method, getter)]
     fn headers(this: &JsRequest) -> JsHeaders;
@@ -83,6 +82,10 @@ impl Incoming {
         let (address, method) = url.rsplit_once(' ').unwrap_or_default();
         let method = Method::parse(method);
         url.truncate(address.len());
+        Self::of(request, url, method)
+    }
+
+    fn of(request: JsRequest, url: String, method: Method) -> Self {
         Self {
             request,
             url,
@@ -132,6 +135,12 @@ impl Request for Incoming {
         }
         let cf = self.cf.get_or_init(|| self.request.cf());
         cf.is_object().then(|| property(cf, fact).as_string()).flatten()
+    }
+
+    /// Headers and `cf` are plain data, which any later request may read. A body is not.
+    fn keep(&self) -> Option<Box<dyn Request>> {
+        (self.method == Method::Get)
+            .then(|| Box::new(Self::of(self.request.clone(), self.url.clone(), self.method)) as _)
     }
 
     fn stream(&self) -> Option<Box<dyn std::any::Any>> {

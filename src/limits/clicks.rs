@@ -14,6 +14,8 @@ pub const TEXT_BYTES: usize = 100;
 pub const BATCH_INTERVAL_MILLIS: i64 = SECOND;
 /// Lets the response leave before the work of sending a batch begins.
 pub const HEAD_START_MILLIS: i64 = 5;
+/// Requests that are kept to be read together. Four times as many measure no faster.
+pub const UNREAD_VISITS: usize = 32;
 /// A batch of this size leaves at once: about 6,000 clicks.
 pub const BATCH_BYTES: usize = 128 * KIB;
 /// What an isolate holds for all tenants while their stores are down. It has 128 MB in all.

@@ -29,6 +29,6 @@ pub fn rehearse(platform: Rc<dyn Platform>, request: &dyn Request) -> Option<Res
         Some(record.clone()),
         app.now(),
     );
-    with_click(&Visit::new(request, url, app.now()), &record, None, &clicks::rehearse);
+    with_click(&Visit::new(request, url, app.now()), record.link(), None, &clicks::rehearse);
     super::answer(&app, request, url).now_or_never()
 }

@@ -74,7 +74,7 @@ impl<'a> Visit<'a> {
     pub fn is_prefetch(&self) -> bool {
         let says_so =
             |name| self.request.header(name).is_some_and(|purpose| purpose.contains("pre"));
-        ["sec-purpose", "purpose", "x-moz"].into_iter().any(says_so)
+        ["sec-purpose", "purpose"].into_iter().any(says_so)
     }
 
     /// After a form, the `Referer` is the form's own page. The form carries the real one.
