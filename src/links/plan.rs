@@ -147,6 +147,13 @@ impl Planner<'_> {
             Err(Problem::of_field(Code::SlugTaken, field, format!("{:?} {cause}", slug.as_str())))
         };
         let holder = self.facts.survey.record(&key);
+        // The address that was reported may be any path that the link forwarded.
+        let parent = self.facts.survey.record(&key.first_segment());
+        let is_below_takedown = parent.is_some_and(|parent| {
+            parent.metadata.standing == Standing::Blocked
+                && parent.takes_tail()
+                && parent.metadata.tenant == *tenant
+        });
         let on_shared_domain = link.doc.domain.is_none();
         let is_free =
             holder.as_ref().is_none_or(|record| match record.metadata.tenant == *tenant {
@@ -155,6 +162,8 @@ impl Planner<'_> {
             });
         if on_shared_domain && !self.facts.survey.claim_segment(&key, tenant) && holder.is_none() {
             taken("starts with a segment that is taken")
+        } else if is_free && is_below_takedown {
+            taken("is below a link that the operator has taken down")
         } else if is_free {
             Ok(holder.is_none())
         } else if link.doc.case_sensitive {

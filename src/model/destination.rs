@@ -45,6 +45,10 @@ pub struct Policy {
     pub blocked_hosts: Vec<Host>,
 }
 
+fn no_scheme() -> Invalid {
+    Invalid::new("must start with a scheme, such as https://")
+}
+
 impl Policy {
     pub fn parse(&self, text: &str) -> Result<Destination, Invalid> {
         let too_long =
@@ -54,9 +58,7 @@ impl Policy {
             return Err(too_long());
         }
         let url = Url::parse(text).map_err(|error| match error {
-            ParseError::RelativeUrlWithoutBase => {
-                Invalid::new("must start with a scheme, such as https://")
-            }
+            ParseError::RelativeUrlWithoutBase => no_scheme(),
             error => Invalid::new(format!("is not a valid URL: {error}")),
         })?;
         if !url.username().is_empty() || url.password().is_some() {
@@ -79,6 +81,10 @@ impl Policy {
         }
         if !STANDARD_SCHEMES.contains(&scheme) && !self.app_schemes.iter().any(|app| app == scheme)
         {
+            // In `example.com:8080/a` the parser takes the host for a scheme.
+            if scheme.contains('.') || scheme == "localhost" {
+                return Err(no_scheme());
+            }
             return Err(Invalid::new(format!(
                 "has the scheme {scheme}:, which is not http, https, mailto, tel, sms or one in APP_SCHEMES"
             )));

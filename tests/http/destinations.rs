@@ -60,6 +60,7 @@ fn unsafe_or_broken_destinations_are_refused_with_their_cause() {
         ("blob:https://example.com/1", "blob:"),
         ("zoommtg://join", "APP_SCHEMES"),
         ("example.com/page", "must start with a scheme"),
+        ("example.com:8080/page", "must start with a scheme"),
         ("", "must start with a scheme"),
         ("https://", "empty host"),
         ("https://user:secret@example.com/", "user name or password"),

@@ -222,3 +222,14 @@ fn one_tenants_rate_limit_holds_back_no_other_and_no_visit() {
     busy.visit(&link).assert_redirect(URL);
     busy.as_operator("GET", "/v1/tags").send().assert_status(200);
 }
+
+#[test]
+fn a_takedown_of_a_forwarded_path_cannot_be_undone_by_a_link_of_its_own() {
+    let (owner, slug) = (Owner::shared(), unique("forwarder"));
+    let link = owner.create(json!({ "slug": slug, "forward_path": true }));
+    let reported = json!({ "url": format!("{}/login", text(&link["short_url"])) });
+    owner.site.post("/v1/admin/takedowns").admin().json(reported).send().assert_status(200);
+    let again = owner.try_create(json!({ "slug": format!("{slug}/login") }));
+    again.assert_problem(409, "slug_taken").assert_says("taken down");
+    owner.to("GET", &link, "/login").send().assert_status(410);
+}
