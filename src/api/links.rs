@@ -99,7 +99,8 @@ impl Input for Target {
         operation.header(
             "If-Match",
             "The `version` that you saw. Any other gives 412.",
-            r#"^(\*|(W/)?"*[0-9]{1,9}"*)$"#,
+            // The runtime drops an empty one.
+            r#"^(\*|(W/)?"*[0-9]{1,9}"*)?$"#,
         );
         operation.failures(&[412, 413]);
     }

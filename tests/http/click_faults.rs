@@ -54,9 +54,11 @@ fn a_store_that_hangs_holds_up_no_redirect_and_a_late_batch_counts_once() {
     let link = owner.create(json!({}));
     site.fail(Fault::durable_object().only_slow(6000).times(1));
     owner.visit(&link).assert_redirect(URL);
-    assert_eq!(owner.clicks_of(&link), 0, "the visitor was answered before the store was");
+    // From another isolate, or this look could be the call that hangs.
+    let reader = owner.through(Instance::shared());
+    assert_eq!(reader.clicks_of(&link), 0, "the visitor was answered before the store was");
     owner.visit(&link).settle();
-    assert_eq!(owner.clicks_of(&link), 1, "a later batch overtakes");
+    assert_eq!(reader.clicks_of(&link), 1, "a later batch overtakes");
     site.settle();
     assert_eq!(owner.clicks_of(&link), 2);
 }
