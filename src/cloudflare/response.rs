@@ -1,5 +1,8 @@
 //! Builds the runtime's `Response`. `Response.redirect` would parse the URL again.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use futures_util::TryStreamExt;
 use wasm_bindgen::prelude::*;
 use worker::ResponseBody;
@@ -7,6 +10,8 @@ use worker::js_sys::Uint8Array;
 
 use super::js::name;
 use crate::http::{Body, NO_STORE, Response};
+use crate::limits::redirect::{KEPT_LOCATION_BYTES, KEPT_LOCATIONS};
+use crate::model::Map;
 
 // A response copies its headers, and copying from `Headers` is quicker than from a plain object.
 #[wasm_bindgen(inline_js = "
@@ -23,13 +28,35 @@ export function respond(status, body, headers) {
 extern "C" {
     fn cache_headers(cache_control: &str) -> JsValue;
     #[wasm_bindgen(catch)]
-    fn redirect(status: u16, location: &str, headers: &JsValue) -> Result<JsValue, JsValue>;
+    fn redirect(status: u16, location: &JsValue, headers: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch)]
     fn respond(status: u16, body: &JsValue, headers: &JsValue) -> Result<JsValue, JsValue>;
 }
 
 thread_local! {
     static NO_STORE_HEADERS: JsValue = cache_headers(NO_STORE);
+    /// Destinations as JavaScript strings, by their address, which the `Rc` keeps from being reused.
+    static LOCATIONS: RefCell<Map<*const u8, (Rc<str>, JsValue)>> = RefCell::default();
+}
+
+fn plain_redirect(status: u16, location: &Rc<str>) -> Result<JsValue, JsValue> {
+    let answer =
+        |location: &JsValue| NO_STORE_HEADERS.with(|headers| redirect(status, location, headers));
+    // One that no record shares was made for this visit alone.
+    if Rc::strong_count(location) == 1 || location.len() > KEPT_LOCATION_BYTES {
+        return answer(&JsValue::from(&**location));
+    }
+    LOCATIONS.with_borrow_mut(|kept| {
+        if kept.len() >= KEPT_LOCATIONS {
+            kept.clear();
+        }
+        answer(
+            &kept
+                .entry(location.as_ptr())
+                .or_insert_with(|| (location.clone(), JsValue::from(&**location)))
+                .1,
+        )
+    })
 }
 
 fn body_to_js(body: Body) -> Result<JsValue, JsValue> {
@@ -52,7 +79,7 @@ pub fn to_js(response: Response) -> Result<JsValue, JsValue> {
     if let (Some(location), NO_STORE, [], Body::Empty) =
         (&location, cache_control, &*headers, &body)
     {
-        return NO_STORE_HEADERS.with(|headers| redirect(status, location, headers));
+        return plain_redirect(status, location);
     }
     let values: Vec<_> =
         headers.iter().map(|(header, value)| (*header, JsValue::from(&**value))).collect();

@@ -19,6 +19,10 @@ pub const CONCURRENT_WRITES: usize = 6;
 pub const WRITES_PER_INVOCATION: usize = 800;
 /// The same for a cron run, which on Free has 10 ms of CPU.
 pub const WRITES_PER_RUN: ByPlan<usize> = ByPlan { free: 50, paid: WRITES_PER_INVOCATION };
+/// New keys written between two pauses. A write takes far longer than the pause, except in local
+/// KV, which runs on the Worker's own thread and would otherwise hold every request up.
+pub const FILL_GROUP: usize = 2 * CONCURRENT_WRITES;
+pub const FILL_PAUSE_MILLIS: i64 = 40;
 /// New links that one isolate is writing to KV. Further ones work through D1 and wait for the cron.
 pub const PENDING_FILLS: usize = 2000;
 /// KV writes a day for anything but edits. Free has 1,000, and half are kept for takedowns.

@@ -9,8 +9,8 @@ use super::records::{self, Row, Staged, Stamp, lane};
 use super::state;
 use crate::isolate::App;
 use crate::limits::projection::{
-    CONCURRENT_WRITES, REWRITE_PAUSE_MILLIS, WRITE_ROUNDS, WRITER_DEADLINE_MILLIS,
-    WRITES_PER_INVOCATION,
+    CONCURRENT_WRITES, FILL_GROUP, FILL_PAUSE_MILLIS, REWRITE_PAUSE_MILLIS, WRITE_ROUNDS,
+    WRITER_DEADLINE_MILLIS, WRITES_PER_INVOCATION,
 };
 use crate::model::Map;
 use crate::model::key::Key;
@@ -74,6 +74,19 @@ pub(super) fn puts(rows: Vec<Row>) -> Vec<Write> {
     rows.into_iter().map(Row::into_entry).map(|(key, entry)| (key, Some(entry))).collect()
 }
 
+/// Writes new keys in groups, with a pause between them in which the isolate takes other requests.
+/// It stops at a group that fails whole, and gives the tally of the last one.
+async fn fill(app: &App, mut fills: Vec<Write>, stamped: Timestamp) -> Tally {
+    loop {
+        let group = fills.drain(..fills.len().min(FILL_GROUP)).collect();
+        let tally = write(app, group, stamped).await;
+        if fills.is_empty() || tally.done == 0 || tally.is_capped() {
+            return tally;
+        }
+        app.platform.sleep(FILL_PAUSE_MILLIS).await;
+    }
+}
+
 /// Writes, and tries the edits again with their rows read afresh, since a refusal often means that
 /// a newer write came in between. New keys already work through D1, and wait for the reconciler.
 async fn deliver(
@@ -85,18 +98,15 @@ async fn deliver(
     let mut allowance = WRITES_PER_INVOCATION;
     let (mut edits, mut fills) = (edits, fills);
     for round in 1..=WRITE_ROUNDS {
-        let mut failed = Vec::new();
-        for (writes, is_edit) in [(&mut edits, true), (&mut fills, false)] {
+        for writes in [&mut edits, &mut fills] {
             writes.truncate(allowance);
             allowance -= writes.len();
-            let tally = write(app, std::mem::take(writes), stamped).await;
-            if tally.is_capped() {
-                return state::note_cap(app).await;
-            }
-            if is_edit {
-                failed = tally.failed;
-            }
         }
+        let tally = write(app, std::mem::take(&mut edits), stamped).await;
+        if tally.is_capped() || fill(app, std::mem::take(&mut fills), stamped).await.is_capped() {
+            return state::note_cap(app).await;
+        }
+        let failed = tally.failed;
         if failed.is_empty() || round == WRITE_ROUNDS {
             break;
         }
