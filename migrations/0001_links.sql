@@ -17,6 +17,7 @@ CREATE TABLE tenants (
   restamp_below INTEGER,
   created_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX tenants_by_name ON tenants (name COLLATE NOCASE);
 CREATE INDEX tenants_restamping ON tenants (id) WHERE restamp_below IS NOT NULL;
 INSERT INTO tenants (id, name, created_at)
 VALUES ('default', 'Default', CAST(strftime('%s', 'now') AS INTEGER) * 1000);
@@ -95,6 +96,7 @@ CREATE TABLE tags (
   link_count INTEGER NOT NULL,
   PRIMARY KEY (tenant, tag)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX tags_by_name ON tags (tenant, tag COLLATE NOCASE);
 
 CREATE TABLE idempotency_keys (
   tenant TEXT NOT NULL,

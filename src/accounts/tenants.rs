@@ -102,10 +102,22 @@ pub async fn get(app: &App, id: &TenantId) -> Result<Tenant, Problem> {
     Tenant::from_rows(&app.platform.query(Tenant::select(id)).await?)
 }
 
-pub async fn list(app: &App, after: &str, limit: usize) -> Result<Page<Tenant>, Problem> {
-    let select = sql!("SELECT * FROM tenants WHERE id > ?1 ORDER BY id LIMIT ?2", after, limit + 1);
-    let tenants: Vec<Tenant> = app.platform.query(select).await?.all()?;
-    Ok(Page::of(tenants, limit, |tenant| tenant.id.to_string()))
+/// The tenants whose names begin with `prefix`, read as one range of an index. Names repeat, so a
+/// cursor holds the id too.
+pub async fn list(
+    app: &App,
+    prefix: &str,
+    after: &str,
+    limit: usize,
+) -> Result<Page<Tenant>, Problem> {
+    let text = "SELECT * FROM tenants
+                WHERE name COLLATE NOCASE BETWEEN max(?1 COLLATE NOCASE, ?2) AND ?1 || char(0x10FFFF)
+                  AND (+name COLLATE NOCASE, id) > (?2, ?3)
+                ORDER BY name COLLATE NOCASE, id LIMIT ?4";
+    let (id, name) = after.split_once(':').unwrap_or_default();
+    let tenants: Vec<Tenant> =
+        app.platform.query(sql!(text, prefix, name, id, limit + 1)).await?.all()?;
+    Ok(Page::of(tenants, limit, |tenant| format!("{}:{}", tenant.id, tenant.name)))
 }
 
 pub async fn create(app: &App, new: NewTenant) -> Result<Tenant, Problem> {

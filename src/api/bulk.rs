@@ -17,7 +17,7 @@ use crate::limits::api::{BULK_BODY_BYTES, BULK_ITEMS};
 use crate::links::idempotency;
 use crate::links::input::{LinkPatch, NewLink};
 use crate::links::intent::{Edit, Fields, Intent};
-use crate::links::view::LinkView;
+use crate::links::view::{Counted, LinkView};
 use crate::model::ids::LinkId;
 use crate::ports::Fault;
 use crate::problem::{Code, Problem};
@@ -154,9 +154,10 @@ async fn bulk_links(
     let now = call.app.now();
     let links = match success {
         204 => Vec::new(),
-        201 if !answer.replayed => {
-            links.into_iter().map(|link| LinkView::new(link, Some(0), call.settings, now)).collect()
-        }
+        201 if !answer.replayed => links
+            .into_iter()
+            .map(|link| LinkView::new(link, Some(Counted::default()), call.settings, now))
+            .collect(),
         _ => views(call, call.tenant()?, links).await,
     };
     let mut links = links.into_iter();

@@ -19,7 +19,7 @@ use crate::links::input::{LinkPatch, NewLink};
 use crate::links::intent::{Edit, Fields, Intent};
 use crate::links::link::{Link, Status};
 use crate::links::list::{self, Filter};
-use crate::links::view::LinkView;
+use crate::links::view::{Counted, LinkView};
 use crate::model::host::Host;
 use crate::model::ids::{LinkId, TenantId};
 use crate::model::label::Tag;
@@ -46,16 +46,11 @@ pub const ROUTES: &[Route] = &[
 
 /// The links as their owner sees them, with their clicks.
 pub(super) async fn views(call: &Call<'_>, tenant: &TenantId, links: Vec<Link>) -> Vec<LinkView> {
-    if links.is_empty() {
-        return Vec::new();
-    }
     let (platform, now) = (&*call.app.platform, call.app.now());
-    let totals =
-        ClickStore::of(platform, tenant).totals(links.iter().map(|link| link.id).collect());
-    let totals =
-        totals.await.inspect_err(|fault| platform.log("totals_failed", &fault.to_string()));
-    let mut totals = totals.into_iter().flatten();
-    links.into_iter().map(|link| LinkView::new(link, totals.next(), call.settings, now)).collect()
+    let counts = Counted::of_each(ClickStore::of(platform, tenant), &links).await;
+    let counts = counts.inspect_err(|fault| platform.log("totals_failed", &fault.to_string()));
+    let mut counts = counts.into_iter().flatten();
+    links.into_iter().map(|link| LinkView::new(link, counts.next(), call.settings, now)).collect()
 }
 
 pub(super) async fn view(
@@ -163,7 +158,7 @@ async fn create_link(
     headers.extend([etag(link.version), ("location", format!("/v1/links/{}", link.id))]);
     let view = match answer.replayed {
         true => view(call, call.tenant()?, link).await?,
-        false => LinkView::new(link, Some(0), call.settings, call.app.now()),
+        false => LinkView::new(link, Some(Counted::default()), call.settings, call.app.now()),
     };
     Ok(Headed(Created(view), headers))
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::frame::input::Paging;
+use super::frame::input::ByName;
 use super::frame::{Access, Call, Json, Path, Query, Route, route};
 use crate::accounts::keys::Scope;
 use crate::links::tags::{self, Retagged, TagCount};
@@ -20,11 +20,17 @@ pub const ROUTES: &[Route] = &[
 
 async fn list_tags(
     call: &Call<'_>,
-    Query(page): Query<Paging>,
+    Query(page): Query<ByName>,
 ) -> Result<Json<Page<TagCount>>, Problem> {
-    tags::list(call.app, call.tenant()?, &page.cursor, page.limit.on(call.settings.plan))
-        .await
-        .map(Json)
+    tags::list(
+        call.app,
+        call.tenant()?,
+        &page.prefix,
+        &page.cursor,
+        page.limit.on(call.settings.plan),
+    )
+    .await
+    .map(Json)
 }
 
 #[derive(Deserialize, JsonSchema)]

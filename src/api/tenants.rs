@@ -1,6 +1,6 @@
 //! `/v1/tenants`.
 
-use super::frame::input::Paging;
+use super::frame::input::ByName;
 use super::frame::{Access, Call, Created, Json, Path, Query, Route, route};
 use crate::accounts::tenants::{self, NewTenant, Tenant, TenantPatch};
 use crate::links::restamp;
@@ -24,9 +24,11 @@ async fn create_tenant(
 
 async fn list_tenants(
     call: &Call<'_>,
-    Query(page): Query<Paging>,
+    Query(page): Query<ByName>,
 ) -> Result<Json<Page<Tenant>>, Problem> {
-    tenants::list(call.app, &page.cursor, page.limit.on(call.settings.plan)).await.map(Json)
+    tenants::list(call.app, &page.prefix, &page.cursor, page.limit.on(call.settings.plan))
+        .await
+        .map(Json)
 }
 
 async fn get_tenant(call: &Call<'_>, Path(id): Path<TenantId>) -> Result<Json<Tenant>, Problem> {

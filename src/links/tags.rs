@@ -13,6 +13,7 @@ use crate::limits::links::RETAG_LINKS;
 use crate::model::ids::TenantId;
 use crate::model::label::Tag;
 use crate::model::page::Page;
+use crate::model::text::composed;
 use crate::ports::{Param, sql};
 use crate::problem::Problem;
 
@@ -32,15 +33,20 @@ pub struct Retagged {
     pub done: bool,
 }
 
+/// The tags that begin with `prefix`, read as one range of an index.
 pub async fn list(
     app: &App,
     tenant: &TenantId,
+    prefix: &str,
     after: &str,
     limit: usize,
 ) -> Result<Page<TagCount>, Problem> {
-    let text = "SELECT tag AS name, link_count FROM tags WHERE tenant = ?1 AND tag > ?2 ORDER BY tag LIMIT ?3";
-    let tags: Vec<TagCount> =
-        app.platform.query(sql!(text, tenant.as_str(), after, limit + 1)).await?.all()?;
+    let text = "SELECT tag AS name, link_count FROM tags WHERE tenant = ?1
+                  AND tag COLLATE NOCASE BETWEEN max(?2 COLLATE NOCASE, ?3) AND ?2 || char(0x10FFFF)
+                  AND (+tag COLLATE NOCASE, tag) > (?3, ?3)
+                ORDER BY tag COLLATE NOCASE, tag LIMIT ?4";
+    let select = sql!(text, tenant.as_str(), &*composed(prefix), after, limit + 1);
+    let tags: Vec<TagCount> = app.platform.query(select).await?.all()?;
     Ok(Page::of(tags, limit, |tag| tag.name.to_string()))
 }
 

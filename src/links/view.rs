@@ -1,9 +1,10 @@
-//! A link as its owner sees it.
+//! A link as its owner sees it, with what has been counted for it.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::link::{Link, Status, Takedown};
+use crate::clicks::ClickStore;
 use crate::isolate::settings::Settings;
 use crate::model::destination::Destination;
 use crate::model::host::Host;
@@ -13,6 +14,32 @@ use crate::model::record::{Card, RedirectStatus};
 use crate::model::rule::{Rule, Variant};
 use crate::model::slug::Slug;
 use crate::model::time::Timestamp;
+use crate::ports::Fault;
+
+/// What this instance has counted for a link. A new link has the default.
+#[derive(Clone, Copy, Default)]
+pub struct Counted {
+    clicks: u64,
+    slots: u64,
+}
+
+impl Counted {
+    /// In the order of `links`. Caps are asked about only if one of the links has one.
+    pub async fn of_each(store: ClickStore<'_>, links: &[Link]) -> Result<Vec<Self>, Fault> {
+        let all: Vec<LinkId> = links.iter().map(|link| link.id).collect();
+        let capped = links.iter().filter_map(|link| link.doc.max_clicks.map(|_| link.id));
+        let capped: Vec<LinkId> = capped.collect();
+        let totals = if all.is_empty() { Vec::new() } else { store.totals(all).await? };
+        let slots =
+            if capped.is_empty() { Vec::new() } else { store.slots_taken_by_each(capped).await? };
+        let mut slots = slots.into_iter();
+        let counted = |(link, clicks): (&Link, u64)| Self {
+            clicks,
+            slots: link.doc.max_clicks.and_then(|_| slots.next()).unwrap_or(0),
+        };
+        Ok(links.iter().zip(totals).map(counted).collect())
+    }
+}
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Link")]
@@ -40,6 +67,9 @@ pub struct LinkView {
     pub variants: Vec<Variant>,
     pub has_password: bool,
     pub max_clicks: Option<u32>,
+    /// How much of `max_clicks` is gone. It need not be `clicks`: a cap counts from when it is set.
+    /// Null without a cap, and while the click store cannot be reached.
+    pub used_clicks: Option<u64>,
     #[schemars(with = "Option<Card<String>>")]
     pub card: Option<Card>,
     pub track: bool,
@@ -54,8 +84,8 @@ pub struct LinkView {
 }
 
 impl LinkView {
-    /// `counted` is the number of clicks that this instance has counted, if it is known.
-    pub fn new(link: Link, counted: Option<u64>, settings: &Settings, now: Timestamp) -> Self {
+    /// `counted` is `None` if the click store was not asked, or did not answer.
+    pub fn new(link: Link, counted: Option<Counted>, settings: &Settings, now: Timestamp) -> Self {
         let doc = link.doc;
         Self {
             id: link.id,
@@ -78,9 +108,13 @@ impl LinkView {
             variants: doc.variants,
             has_password: doc.password_version.is_some(),
             max_clicks: doc.max_clicks,
+            used_clicks: doc
+                .max_clicks
+                .and(counted)
+                .map(|counted| counted.slots.saturating_add(doc.used_clicks.into())),
             card: doc.card,
             track: !doc.untracked,
-            clicks: counted.map(|counted| counted.saturating_add(doc.imported_clicks)),
+            clicks: counted.map(|counted| counted.clicks.saturating_add(doc.imported_clicks)),
             version: link.version,
             propagating: link.propagating,
             created_at: doc.created_at,

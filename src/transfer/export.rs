@@ -13,7 +13,7 @@ use crate::isolate::settings::Settings;
 use crate::limits::transfer::{EXPORT_PAGE_LINKS, EXPORT_PAGES};
 use crate::links::link::Status;
 use crate::links::list::{self, Filter};
-use crate::links::view::LinkView;
+use crate::links::view::{Counted, LinkView};
 use crate::model::csv::push_row;
 use crate::model::host::Host;
 use crate::model::ids::{LinkId, TenantId};
@@ -68,9 +68,6 @@ struct Exported {
     link: LinkView,
     #[serde(skip_serializing_if = "Option::is_none")]
     password_hash: Option<PasswordHash>,
-    /// How much of `max_clicks` is gone. It need not be `clicks`: a cap counts from when it is set.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    used_clicks: Option<u64>,
 }
 
 fn optional(value: &Option<impl ToString>) -> String {
@@ -101,7 +98,7 @@ const COLUMNS: &[Column] = &[
     ("expires_at", |row| optional(&row.link.expires_at)),
     ("fallback_url", |row| row.link.fallback_url.iter().map(|url| url.as_str()).collect()),
     ("max_clicks", |row| optional(&row.link.max_clicks)),
-    ("used_clicks", |row| optional(&row.used_clicks)),
+    ("used_clicks", |row| optional(&row.link.used_clicks)),
     ("forward_query", |row| row.link.forward_query.to_string()),
     ("forward_path", |row| row.link.forward_path.to_string()),
     ("track", |row| row.link.track.to_string()),
@@ -176,25 +173,15 @@ impl Export {
         let page = list::list(app, settings, tenant, filter, self.cursor, limit).await?;
         // An export with no click totals would lose them unnoticed, so it fails instead.
         let store = ClickStore::of(&*app.platform, tenant);
-        let ids = |capped: bool| -> Vec<LinkId> {
-            let links = page.data.iter().filter(|link| !capped || link.doc.max_clicks.is_some());
-            links.map(|link| link.id).collect()
-        };
-        let (all, capped) = (ids(false), ids(true));
-        let totals = if all.is_empty() { Vec::new() } else { store.totals(all).await? };
-        let slots =
-            if capped.is_empty() { Vec::new() } else { store.slots_taken_by_each(capped).await? };
+        let mut counts = Counted::of_each(store, &page.data).await?.into_iter();
         let now = app.now();
         self.cursor = page.next_cursor.and_then(|cursor| cursor.parse().ok());
         self.links_left -= page.data.len();
         self.pages_left -= 1;
-        let (mut totals, mut slots) = (totals.into_iter(), slots.into_iter());
         for mut link in page.data {
             let password_hash = link.password.take().filter(|_| self.with_hashes);
-            let slots = link.doc.max_clicks.and_then(|_| slots.next());
-            let used_clicks = slots.map(|slots| slots + u64::from(link.doc.used_clicks));
-            let link = LinkView::new(link, totals.next(), &self.settings, now);
-            self.advance(Some(Exported { link, password_hash, used_clicks }), "more", &mut out);
+            let link = LinkView::new(link, counts.next(), &self.settings, now);
+            self.advance(Some(Exported { link, password_hash }), "more", &mut out);
         }
         if self.cursor.is_none() || self.links_left == 0 || self.pages_left == 0 {
             self.close(&mut out);

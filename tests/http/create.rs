@@ -20,7 +20,7 @@ fn a_created_link_is_read_back_and_followed() {
         "title": "Sale", "tags": [], "status": "active", "takedown": null, "redirect_status": 302,
         "starts_at": null, "expires_at": "2090-05-31T00:00:00Z", "fallback_url": null,
         "forward_query": true, "forward_path": false, "rules": [], "variants": [],
-        "has_password": false, "max_clicks": null, "card": null, "track": true, "clicks": 0,
+        "has_password": false, "max_clicks": null, "used_clicks": null, "card": null, "track": true, "clicks": 0,
         "version": 1, "propagating": true, "created_at": link["created_at"], "updated_at": link["created_at"],
     });
     assert_eq!(link, expected);

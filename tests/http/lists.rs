@@ -174,3 +174,35 @@ fn tags_are_counted_renamed_merged_and_deleted() {
     owner.request("DELETE", "/v1/tags/a").send().assert_problem(404, "not_found");
     assert_eq!(tag_counts(&stranger), "a=1");
 }
+
+#[test]
+fn tags_are_found_by_their_start_in_either_case() {
+    let owner = Owner::shared();
+    owner
+        .create(json!({ "tags": ["promo", "Promo", "PRO🌵", "pro", "prp", "apron", "p%", "été"] }));
+    Owner::shared().create(json!({ "tags": ["prose"] }));
+    let found = |prefix: &str| -> Vec<String> {
+        let tags = owner.list(&format!("/v1/tags?limit=1&prefix={}", encoded(prefix)));
+        tags.iter().map(|tag| text(&tag["name"]).to_owned()).collect()
+    };
+    assert_eq!(found("pRo"), ["pro", "Promo", "promo", "PRO🌵"]);
+    assert_eq!(found("p%"), ["p%"]);
+    assert_eq!(found("e\u{301}"), ["été"]);
+    assert_eq!(found("").len(), 8);
+}
+
+#[test]
+fn a_link_tells_how_much_of_its_cap_is_used() {
+    let owner = Owner::shared();
+    let links =
+        [json!(2), Value::Null, json!(5)].map(|cap| owner.create(json!({ "max_clicks": cap })));
+    assert_eq!(links[0]["used_clicks"], 0);
+    for link in [&links[0], &links[0], &links[1], &links[2]] {
+        owner.visit(link).assert_status(302);
+    }
+    owner.visit(&links[0]).assert_status(410);
+    let used: Vec<Value> =
+        owner.list("/v1/links?limit=9").iter().map(|link| link["used_clicks"].clone()).collect();
+    assert_eq!(used, [json!(1), Value::Null, json!(2)]);
+    assert_eq!(owner.get(&path_of(&links[0]))["status"], "active");
+}

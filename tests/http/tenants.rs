@@ -21,7 +21,8 @@ fn tenants_are_created_listed_and_acted_as() {
     );
     let operator = Owner { site, id: "default".into(), key: crate::harness::ADMIN_TOKEN.into() };
     let tenants = operator.list("/v1/tenants?limit=7");
-    assert!(tenants[0]["id"] == "default" && tenants.contains(&made));
+    assert!(tenants.iter().any(|tenant| tenant["id"] == "default") && tenants.contains(&made));
+    assert!(tenants.is_sorted_by_key(|tenant| text(&tenant["name"]).to_ascii_lowercase()));
     site.get("/v1/links")
         .admin()
         .header("X-Tenant", "nobody")
@@ -33,6 +34,23 @@ fn tenants_are_created_listed_and_acted_as() {
         .send()
         .assert_problem(422, "invalid")
         .assert_field("name");
+}
+
+#[test]
+fn tenants_are_found_by_the_start_of_their_names() {
+    let site = Instance::shared();
+    let start = unique("team");
+    for rest in ["a", "B: x", "B: x", "b: Y", "c"] {
+        let name = format!("{start} {rest}");
+        site.post("/v1/tenants").admin().json(json!({ "name": name })).send().assert_status(201);
+    }
+    let operator = Owner { site, id: "default".into(), key: crate::harness::ADMIN_TOKEN.into() };
+    let prefix = encoded(&format!("{} b", start.to_uppercase()));
+    let found = operator.list(&format!("/v1/tenants?limit=1&prefix={prefix}"));
+    let rests: Vec<_> =
+        found.iter().map(|tenant| &text(&tenant["name"])[start.len() + 1..]).collect();
+    assert_eq!(rests, ["B: x", "B: x", "b: Y"]);
+    assert_ne!(found[0]["id"], found[1]["id"]);
 }
 
 #[test]

@@ -227,6 +227,17 @@ pub struct Paging {
     pub cursor: String,
 }
 
+/// The query of a list that is in the order of its names.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ByName {
+    /// Only names that begin with this. The letters A to Z match in either case.
+    pub prefix: String,
+    pub limit: Limit,
+    /// The `next_cursor` of the page before.
+    pub cursor: String,
+}
+
 /// Reads a cursor that holds a `T`. An empty one is the start.
 pub fn cursor<T: FromStr>(text: &str) -> Result<Option<T>, Problem> {
     let parse =
