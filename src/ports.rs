@@ -206,6 +206,11 @@ pub trait Sql {
     async fn query(&self, statement: Statement) -> Result<Rows, Fault> {
         Ok(self.batch(&[statement]).await?.pop().unwrap_or_default())
     }
+
+    /// A read that fails if it takes longer than this, where the platform can hang.
+    async fn query_within(&self, read: Statement, _patience_millis: i64) -> Result<Rows, Fault> {
+        self.query(read).await
+    }
 }
 
 /// A KV value with its metadata as JSON text, which is `null` where it has none.
@@ -224,6 +229,7 @@ pub struct KeyPage {
 
 #[async_trait(?Send)]
 pub trait Kv {
+    /// For a visit, so it fails if KV is slow.
     async fn get(&self, key: &str) -> Result<Option<Entry>, Fault>;
     /// One operation for up to 100 keys, answered in their order.
     async fn get_many(&self, keys: &[&str]) -> Result<Vec<Option<Entry>>, Fault>;

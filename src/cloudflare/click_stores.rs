@@ -8,22 +8,17 @@ use worker::js_sys::{Promise, Uint8Array};
 use worker::wasm_bindgen_futures::JsFuture;
 
 use super::click_object::{STREAM_TYPE, object_fault};
-use super::js::{name, property};
+use super::js::{name, property, within};
 use super::platform::Cloudflare;
 use crate::model::ids::TenantId;
 use crate::ports::{ClickStores, Fault};
 
-// The race is run in JavaScript, because a future that is dropped while it waits for a timer that
-// never fires is never freed.
 #[wasm_bindgen(inline_js = "
 export function call_object(objects, name, body) {
   return objects.getByName(name).fetch('https://clicks.invalid/', { method: 'POST', body });
 }
-export function bytes_within(response, millis) {
-  let timer;
-  const late = new Promise((resolve) => (timer = setTimeout(resolve, millis)));
-  const bytes = response.then((answer) => answer.bytes());
-  return Promise.race([bytes, late]).finally(() => clearTimeout(timer));
+export function bytes_of(response) {
+  return response.then((answer) => answer.bytes());
 }
 export function body_of_type(response, type) {
   return response.then((answer) => (answer.headers.get('content-type') === type ? answer.body : null));
@@ -32,7 +27,7 @@ extern "C" {
     #[wasm_bindgen(catch)]
     fn call_object(objects: &JsValue, name: &str, body: &Uint8Array) -> Result<Promise, JsValue>;
     #[wasm_bindgen(catch)]
-    fn bytes_within(response: &Promise, millis: f64) -> Result<Promise, JsValue>;
+    fn bytes_of(response: &Promise) -> Result<Promise, JsValue>;
     #[wasm_bindgen(catch)]
     fn body_of_type(response: &Promise, content_type: &JsValue) -> Result<Promise, JsValue>;
 }
@@ -65,7 +60,8 @@ impl ClickStores for Cloudflare {
         patience_millis: i64,
     ) -> Result<Vec<u8>, Fault> {
         let response = self.call_store(tenant, message)?;
-        let bytes = outcome(bytes_within(&response, patience_millis as f64)).await?;
+        let bytes = bytes_of(&response).and_then(|bytes| within(&bytes, patience_millis as f64));
+        let bytes = outcome(bytes).await?;
         let late = || Fault::Overloaded("the click store did not answer in time".into());
         bytes.dyn_ref().map(Uint8Array::to_vec).ok_or_else(late)
     }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use wasm_bindgen::prelude::*;
 use worker::js_sys::{Array, Promise};
 
-use super::js::{fault, name, property, settle, to_json};
+use super::js::{fault, name, property, settle, settle_within, to_json};
 use super::platform::Cloudflare;
 use crate::ports::{Fault, Param, Rows, Sql, Statement};
 
@@ -47,22 +47,37 @@ impl Cloudflare {
             }
         })
     }
-}
 
-#[async_trait(?Send)]
-impl Sql for Cloudflare {
-    async fn batch(&self, statements: &[Statement]) -> Result<Vec<Rows>, Fault> {
+    async fn send(
+        &self,
+        statements: &[Statement],
+        patience_millis: Option<i64>,
+    ) -> Result<Vec<Rows>, Fault> {
         let session = self.session()?;
         let bound = Array::new();
         for Statement { sql, params } in statements {
             let prepared = session.prepare(name(sql)).map_err(fault)?;
             bound.push(&prepared.bind(&params.iter().map(to_js).collect()).map_err(fault)?);
         }
-        let results =
-            settle(session.batch(&bound)).await.inspect_err(|_| self.return_to_primary())?;
+        let results = match patience_millis {
+            Some(millis) => settle_within(session.batch(&bound), millis).await,
+            None => settle(session.batch(&bound)).await,
+        };
+        let results = results.inspect_err(|_| self.return_to_primary())?;
         // Rows cross as one JSON text, which is far cheaper than a call for each value.
         let rows = |result: JsValue| to_json(&property(&result, "results")).map(Rows);
         results.unchecked_into::<Array>().iter().map(rows).collect()
+    }
+}
+
+#[async_trait(?Send)]
+impl Sql for Cloudflare {
+    async fn batch(&self, statements: &[Statement]) -> Result<Vec<Rows>, Fault> {
+        self.send(statements, None).await
+    }
+
+    async fn query_within(&self, read: Statement, patience_millis: i64) -> Result<Rows, Fault> {
+        Ok(self.send(&[read], Some(patience_millis)).await?.pop().unwrap_or_default())
     }
 
     fn bookmark(&self) -> Option<String> {

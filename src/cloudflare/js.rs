@@ -15,6 +15,22 @@ extern "C" {
     pub fn to_text(value: &JsValue) -> Result<String, JsValue>;
 }
 
+// The race is run in JavaScript, because a future that is dropped while it waits for a timer that
+// never fires is never freed.
+#[wasm_bindgen(inline_js = "
+export function within(call, millis) {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, millis);
+    const ending = (end) => (outcome) => (clearTimeout(timer), end(outcome));
+    call.then(ending(resolve), ending(reject));
+  });
+}")]
+extern "C" {
+    /// The call's outcome, or `undefined` if it takes longer.
+    #[wasm_bindgen(catch)]
+    pub fn within(call: &Promise, millis: f64) -> Result<Promise, JsValue>;
+}
+
 thread_local! {
     static NAMES: RefCell<Map<&'static str, &'static JsValue>> = RefCell::default();
 }
@@ -38,6 +54,19 @@ pub fn fault(error: JsValue) -> Fault {
 /// Awaits a call that can throw as well as reject.
 pub async fn settle(call: Result<Promise, JsValue>) -> Result<JsValue, Fault> {
     JsFuture::from(call.map_err(fault)?).await.map_err(fault)
+}
+
+/// Gives up on a call that would have answered with a value. The call itself may go on.
+pub async fn settle_within(
+    call: Result<Promise, JsValue>,
+    patience_millis: i64,
+) -> Result<JsValue, Fault> {
+    let value = settle(call.and_then(|call| within(&call, patience_millis as f64))).await?;
+    if value.is_undefined() {
+        Err(Fault::Overloaded("no answer in time".into()))
+    } else {
+        Ok(value)
+    }
 }
 
 pub fn to_json(value: &JsValue) -> Result<String, Fault> {

@@ -5,9 +5,10 @@ use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use worker::js_sys::{Array, Map, Promise};
 
-use super::js::{from_json, object, property, settle, to_json};
+use super::js::{from_json, object, property, settle, settle_within, to_json};
 use super::platform::Cloudflare;
-use crate::limits::redirect::KV_CACHE_TTL_SECONDS;
+use crate::limits::projection::BULK_READ_MILLIS;
+use crate::limits::redirect::{KV_CACHE_TTL_SECONDS, KV_READ_MILLIS};
 use crate::ports::{Entry, Fault, KeyPage, Kv};
 
 #[wasm_bindgen]
@@ -43,21 +44,22 @@ impl Cloudflare {
         self.binding("LINKS")
     }
 
-    async fn read(&self, keys: JsValue) -> Result<JsValue, Fault> {
+    async fn read(&self, keys: JsValue, patience_millis: i64) -> Result<JsValue, Fault> {
         let links = self.links()?;
-        settle(READ_OPTIONS.with(|options| links.get_with_metadata(&keys, options))).await
+        let call = READ_OPTIONS.with(|options| links.get_with_metadata(&keys, options));
+        settle_within(call, patience_millis).await
     }
 }
 
 #[async_trait(?Send)]
 impl Kv for Cloudflare {
     async fn get(&self, key: &str) -> Result<Option<Entry>, Fault> {
-        entry(&self.read(key.into()).await?)
+        entry(&self.read(key.into(), KV_READ_MILLIS).await?)
     }
 
     async fn get_many(&self, keys: &[&str]) -> Result<Vec<Option<Entry>>, Fault> {
         let keys: Array = keys.iter().copied().map(JsValue::from).collect();
-        let found: Map = self.read(keys.clone().into()).await?.unchecked_into();
+        let found: Map = self.read(keys.clone().into(), BULK_READ_MILLIS).await?.unchecked_into();
         keys.iter().map(|key| entry(&found.get(&key))).collect()
     }
 

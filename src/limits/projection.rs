@@ -33,6 +33,8 @@ pub const CAP_PAUSE_MILLIS: i64 = HOUR;
 
 /// The most that KV reads in one operation.
 pub const BULK_READ_KEYS: usize = 100;
+/// The wait for it, which is over before the next run begins.
+pub const BULK_READ_MILLIS: i64 = 30 * SECOND;
 /// Dirty records that one run compares with KV.
 pub const RECONCILE_KEYS: ByPlan<usize> = ByPlan { free: 50, paid: 5000 };
 

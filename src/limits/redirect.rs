@@ -22,6 +22,11 @@ pub const KEPT_LOCATION_BYTES: usize = 512;
 /// The least that KV allows.
 pub const KV_CACHE_TTL_SECONDS: u32 = 30;
 
+/// How long a visit waits for KV before it asks D1. A cold read takes some tenths of a second.
+pub const KV_READ_MILLIS: i64 = 3 * SECOND;
+/// How long it waits for D1 before it gives 503. Its query can be queued behind an import's batch.
+pub const READ_THROUGH_MILLIS: i64 = 10 * SECOND;
+
 /// Lookups in D1 that find nothing are counted over this window.
 pub const FRUITLESS_WINDOW_MILLIS: i64 = 10 * SECOND;
 /// Far more than a person mistypes, or an office behind one address.

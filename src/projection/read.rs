@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::records::{self, Row};
 use crate::isolate::App;
 use crate::isolate::cache::Known;
+use crate::limits::redirect::READ_THROUGH_MILLIS;
 use crate::model::key::Key;
 use crate::model::record::Record;
 use crate::model::time::Timestamp;
@@ -47,7 +48,8 @@ pub async fn probe(app: &App, key: &Key, now: Timestamp) -> Probe {
 async fn select(app: &App, keys: &[&Key]) -> Result<Vec<Known>, Fault> {
     let asked = app.now();
     app.platform.return_to_primary();
-    let rows: Vec<Row> = app.platform.query(records::select(keys.iter().copied())).await?.all()?;
+    let read = records::select(keys.iter().copied());
+    let rows: Vec<Row> = app.platform.query_within(read, READ_THROUGH_MILLIS).await?.all()?;
     let learn = |key: &&Key| {
         let found = rows.iter().find(|row| row.key == **key).map(Row::record).transpose()?;
         Ok(app.isolate.cache.borrow_mut().learn(key, found, asked))
