@@ -1,5 +1,8 @@
 //! Counting while the store fails, is evicted or is restarted.
 
+use std::thread::sleep;
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::figures::at;
@@ -61,6 +64,22 @@ fn a_store_that_hangs_holds_up_no_redirect_and_a_late_batch_counts_once() {
     assert_eq!(reader.clicks_of(&link), 1, "a later batch overtakes");
     site.settle();
     assert_eq!(owner.clicks_of(&link), 2);
+}
+
+#[test]
+fn clicks_whose_senders_vanished_are_delivered_once_by_a_later_visit() {
+    let (owner, site) = (Owner::shared(), Instance::shared().fresh_isolate());
+    let (link, later) = (owner.create(json!({})), owner.create(json!({})));
+    site.fail(Fault::background());
+    site.fail(Fault::durable_object().hanging());
+    // One batch is on its way when its sender goes, and the next is still gathering.
+    at_once(5, |_| _ = owner.through(&site).visit(&link).assert_redirect(URL));
+    // A sender's lease.
+    sleep(Duration::from_secs(7));
+    site.heal();
+    assert_eq!(owner.clicks_of(&link), 0);
+    owner.through(&site).visit(&later).settle();
+    assert_eq!([&owner.clicks_of(&link), &owner.stats("")["clicks"]], [5, 6]);
 }
 
 #[test]

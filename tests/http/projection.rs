@@ -24,19 +24,6 @@ fn links(count: usize) -> Value {
     json!({ "create": vec![json!({ "url": URL }); count] })
 }
 
-#[track_caller]
-fn assert_kv_equals_d1(site: &Instance) {
-    let rows = site.sql("SELECT key, value, metadata FROM records ORDER BY key", json!([]));
-    assert_eq!(site.kv_keys("link"), rows.iter().map(|row| text(&row["key"])).collect::<Vec<_>>());
-    for row in &rows {
-        let entry = site.kv_get(text(&row["key"])).unwrap();
-        assert_eq!(
-            (&*entry.value, entry.metadata),
-            (text(&row["value"]), serde_json::from_str(text(&row["metadata"])).unwrap())
-        );
-    }
-}
-
 #[test]
 fn an_edit_whose_kv_write_failed_says_so_until_the_cron_has_repaired_and_seen_it() {
     let site = Instance::start(Options::default());
@@ -108,7 +95,7 @@ fn the_sweep_heals_a_wiped_key_a_corrupt_value_and_a_stray() {
         json!([]),
     );
     assert_eq!(site.cron().kv_writes, 2);
-    assert_kv_equals_d1(&site);
+    site.assert_kv_equals_d1();
     site.get("/stray").send().assert_status(404);
     assert!(site.kv_get("someone-elses").is_some());
 }
@@ -131,7 +118,7 @@ fn a_wiped_kv_is_rebuilt_and_links_work_meanwhile() {
         (&progress["run"]["written"], &progress["projection"]["sweep"]["rebuilding"]),
         (&json!(120), &json!(false))
     );
-    assert_kv_equals_d1(&site);
+    site.assert_kv_equals_d1();
 }
 
 #[test]
@@ -157,7 +144,7 @@ fn on_free_new_links_spend_half_the_days_writes_and_a_delete_still_goes_out() {
         age(&site);
         site.cron();
     }
-    assert_kv_equals_d1(&site);
+    site.assert_kv_equals_d1();
 }
 
 #[test]
@@ -171,7 +158,7 @@ fn at_kvs_daily_cap_the_cron_backs_off() {
     assert_eq!((paused.d1_calls, paused.kv_reads, paused.kv_writes), (1, 0, 0));
     site.heal();
     run(&site, "run");
-    assert_kv_equals_d1(&site);
+    site.assert_kv_equals_d1();
 }
 
 #[test]

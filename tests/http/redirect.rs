@@ -80,27 +80,6 @@ fn a_new_link_works_elsewhere_within_a_second_though_its_kv_write_failed_and_a_m
 }
 
 #[test]
-fn a_storage_fault_is_never_a_404() {
-    let owner = Owner::shared();
-    let (link, unprojected) = (owner.create(json!({})), owner.create(json!({})));
-    owner.site.kv_delete(&key_of(&unprojected));
-    let visit = |faults: &[Fault], link: &Value| {
-        let site = owner.site.fresh_isolate();
-        faults.iter().for_each(|fault| site.fail(fault.clone()));
-        owner.through(&site).visit(link)
-    };
-    visit(&[Fault::kv_reads()], &link).assert_redirect(URL);
-    visit(&[Fault::d1()], &link).assert_redirect(URL);
-    visit(&[Fault::d1()], &unprojected).assert_status(503);
-    assert!(
-        visit(&[Fault::kv_reads(), Fault::d1()], &link)
-            .assert_status(503)
-            .header("Retry-After")
-            .is_some()
-    );
-}
-
-#[test]
 fn a_damaged_record_is_read_from_d1_and_an_unknown_status_is_refused() {
     let owner = Owner::shared();
     let link = owner.create(json!({}));

@@ -1,5 +1,7 @@
 // Wraps the real KV, D1 and Durable Object bindings, to count their use and to make them fail.
 
+import { askForKill } from "./kill.mjs";
+
 /** `real` with some methods replaced. It keeps its constructor, by which the SDK knows a binding. */
 function override(real, methods) {
   return new Proxy(real, {
@@ -11,15 +13,23 @@ function override(real, methods) {
   });
 }
 
-/** Runs `operation`, through the first fault that applies to it. */
-async function attempt(faults, target, subject, operation) {
+/** The fault that this call meets, if any. */
+export function strike(faults, target, subject) {
   const fault = faults.find((f) => f.target === target && f.times !== 0 && subject.includes(f.matching));
-  if (!fault || fault.skip-- > 0) return operation();
+  if (!fault || fault.skip-- > 0) return undefined;
   if (fault.times !== null) fault.times -= 1;
+  return fault;
+}
+
+/** Runs `operation`, through the fault that it meets. */
+async function attempt(faults, target, subject, operation) {
+  const fault = strike(faults, target, subject);
+  if (!fault) return operation();
   if (fault.delay_millis) await scheduler.wait(fault.delay_millis);
-  if (fault.message === null) return operation();
-  if (fault.after_landing) await operation();
-  throw new Error(fault.message);
+  const landed = fault.after_landing ? await operation() : undefined;
+  askForKill(fault);
+  if (fault.message !== null) throw new Error(fault.message);
+  return fault.after_landing ? landed : operation();
 }
 
 function watchKv(kv, count, faults) {
@@ -79,24 +89,37 @@ function watchD1(database, count, faults) {
   });
 }
 
-function watchObjects(namespace, count, faults) {
-  const watchStub = (stub) =>
-    override(stub, {
-      fetch(input, init) {
-        count("object_calls");
-        return attempt(faults, "object", input.url ?? String(input), () => stub.fetch(input, init));
-      },
-    });
+function watchObjects(namespace, send) {
+  const watchStub = (stub) => override(stub, { fetch: (input, init) => send(input.url ?? String(input), () => stub.fetch(input, init)) });
   return override(namespace, {
     get: (...args) => watchStub(namespace.get(...args)),
     getByName: (...args) => watchStub(namespace.getByName(...args)),
   });
 }
 
+const watchClicks = (namespace, count, faults) =>
+  watchObjects(namespace, (url, call) => {
+    count("object_calls");
+    return attempt(faults, "object", url, call);
+  });
+
+const watchTransfers = (namespace, _, faults) => watchObjects(namespace, (url, call) => attempt(faults, "transfers", url, call));
+
+/** Lets a fatal fault strike after a statement of a click store, inside whatever transaction it is in. */
+export function watchStoreSql(sql, faults) {
+  const exec = sql.exec.bind(sql);
+  sql.exec = (query, ...params) => {
+    const cursor = exec(query, ...params);
+    const fault = strike(faults, "store_sql", query);
+    if (fault) askForKill(fault);
+    return cursor;
+  };
+}
+
 /** `env` with its storage watched. `count(name, amount, call)` is told of every operation. */
 export function watchBindings(env, count, faults) {
   const watched = { ...env };
-  for (const [name, watch] of Object.entries({ LINKS: watchKv, DB: watchD1, CLICKS: watchObjects })) {
+  for (const [name, watch] of Object.entries({ LINKS: watchKv, DB: watchD1, CLICKS: watchClicks, TRANSFERS: watchTransfers })) {
     if (env[name]) watched[name] = watch(env[name], count, faults);
   }
   return watched;

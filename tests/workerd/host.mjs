@@ -5,6 +5,7 @@ import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { KILL_REQUEST } from "./kill.mjs";
 import { post, product, scratchFolder, startWorkerd } from "./runtime.mjs";
 
 const MARKER = "end of log ";
@@ -13,11 +14,12 @@ const instances = new Map();
 
 const calls = {
   // A known id starts again on the storage that it had.
-  async start({ id, options: { vars, rate_limits: rateLimits, unmigrated } }) {
-    if (!instances.has(id)) instances.set(id, { folder: scratchFolder(), logs: [] });
+  async start({ id, options: { vars, rate_limits: rateLimits, unmigrated, on_disk: onDisk } }) {
+    if (!instances.has(id)) instances.set(id, { folder: scratchFolder(onDisk ? { onDisk } : {}), logs: [] });
     const instance = instances.get(id);
     const onLog = ({ message }) => {
       instance.logs.push(message);
+      if (message.startsWith(KILL_REQUEST)) setTimeout(() => calls.kill({ id }), Number(message.slice(KILL_REQUEST.length)));
       if (/panicked at|Uncaught/.test(message)) console.error(`workerd: ${message.split("\n", LOG_LINES_SHOWN).join("\n")}`);
     };
     instance.worker = product({ probed: true, vars, rateLimits });
@@ -31,6 +33,8 @@ const calls = {
     await instance.workerd?.miniflare.dispose();
     instance.workerd = undefined;
   },
+
+  is_running: ({ id }) => instances.get(id).workerd !== undefined,
 
   async evict({ id, name }) {
     const { worker, workerd } = instances.get(id);

@@ -4,7 +4,7 @@
 // An "isolate" here is one evaluation of the product's script, with its own wasm memory. That is
 // all the state that the product has in a real isolate, and it takes milliseconds to make.
 
-import { watchBindings } from "./bindings.mjs";
+import { strike, watchBindings, watchStoreSql } from "./bindings.mjs";
 import { answerCall } from "./calls.mjs";
 import evaluate from "./evaluate.js";
 import product, * as exported from "./product.js";
@@ -32,6 +32,8 @@ function invoke(handler, event, env, ctx, { isolate: id, trace, transcribed }) {
   };
   const waitUntil = ctx.waitUntil.bind(ctx);
   ctx.waitUntil = (task) => {
+    // The runtime then drops the task's timers and calls once the request has been answered.
+    if (strike(isolate.faults, "background", "")) return;
     for (const { tasks } of tallies) tasks.add(task);
     waitUntil(task.finally(() => tallies.forEach(({ tasks }) => tasks.delete(task))));
   };
@@ -67,6 +69,22 @@ export class Transfer {
 
   async takeStock() {
     transfers.stored[this.state.id] = (await this.state.storage.list({ limit: 3 })).size;
+  }
+}
+
+/** The product's store, likewise. */
+export class ClickStore {
+  constructor(state, env) {
+    watchStoreSql(state.storage.sql, isolates.get(0).faults);
+    this.object = new exported.ClickStore(state, env);
+  }
+
+  fetch(request) {
+    return this.object.fetch(request);
+  }
+
+  alarm() {
+    return this.object.alarm();
   }
 }
 

@@ -152,14 +152,16 @@ export async function post(url, body, headers = {}) {
  * @param {object} settings
  * @param {string} settings.folder Where KV, D1 and Durable Objects are stored.
  * @param {boolean} [settings.migrate]
+ * @param {boolean} [settings.inspect] Open V8's inspector too.
  * @param {(log: { level: string, message: string }) => void} [settings.onLog]
  */
-export async function startWorkerd(workers, { folder, migrate = true, onLog }) {
+export async function startWorkerd(workers, { folder, migrate = true, inspect = false, onLog }) {
   const all = [...workers, STORAGE];
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
       cf: false,
       host: "127.0.0.1",
+      inspectorPort: inspect ? 0 : undefined,
       handleStructuredLogs: onLog,
       resourcePersistencePath: folder,
       workers: all.map((worker) => ({ ...worker, unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }] })),

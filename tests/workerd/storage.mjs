@@ -22,6 +22,19 @@ const calls = {
     return names;
   },
 
+  // The keys whose value or metadata in KV is not that of their record in D1, or that only one of the two has.
+  async kv_differences(_, env) {
+    const strays = new Set([...(await calls.kv_keys({ prefix: "link" }, env)), ...(await calls.kv_keys({ prefix: "domain:" }, env))]);
+    const different = [];
+    for (const { key, value, metadata } of await calls.sql({ sql: "SELECT key, value, metadata FROM records" }, env)) {
+      // The column has a tab for the value's newline.
+      const wanted = { value: value.replace("\t", "\n"), metadata: JSON.parse(metadata) };
+      if (JSON.stringify(await calls.kv_get({ key }, env)) !== JSON.stringify(wanted)) different.push(key);
+      strays.delete(key);
+    }
+    return [...different, ...strays];
+  },
+
   async sql({ sql, params = [] }, { DB }) {
     const { results } = await DB.prepare(sql).bind(...params).all();
     return results;

@@ -19,6 +19,7 @@ pub struct Options {
     vars: BTreeMap<String, Value>,
     rate_limits: BTreeMap<String, u32>,
     unmigrated: bool,
+    on_disk: bool,
 }
 
 impl Options {
@@ -37,6 +38,11 @@ impl Options {
     pub fn rate_limit(mut self, binding: &str, limit: u32) -> Self {
         self.rate_limits.insert(binding.to_owned(), limit);
         self
+    }
+
+    /// Storage is otherwise in a memory file system, where the machine has one.
+    pub fn on_disk(self) -> Self {
+        Self { on_disk: true, ..self }
     }
 
     pub fn unmigrated(mut self) -> Self {
@@ -99,9 +105,14 @@ impl Instance {
     }
 
     /// Ends workerd with SIGKILL. Its storage stays, for `restart`.
-    pub fn kill(&mut self) {
+    pub fn kill(&self) {
         assert_eq!(self.isolate, 0, "only what Instance::start returned can be killed");
         call_host("kill", json!({ "id": self.id }))
+    }
+
+    /// False once it has been killed, as by a fatal fault.
+    pub fn is_running(&self) -> bool {
+        call_host("is_running", json!({ "id": self.id }))
     }
 
     /// Kills workerd, and starts it on the same storage and a new port.
@@ -145,14 +156,6 @@ impl Instance {
 
     pub fn post(&self, path: &str) -> Request {
         self.request("POST", path)
-    }
-
-    pub fn patch(&self, path: &str) -> Request {
-        self.request("PATCH", path)
-    }
-
-    pub fn delete(&self, path: &str) -> Request {
-        self.request("DELETE", path)
     }
 
     /// Calls a function of tests/workerd/probe.mjs about this isolate.

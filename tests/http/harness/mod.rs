@@ -6,9 +6,6 @@
 //! | an empty cache, faults or other vars | `Instance::shared().fresh_isolate()`, in milliseconds |
 //! | storage of its own, the cron or a restart | `Instance::start(options)`, a new workerd |
 
-// A kit: no one build of the tests has to use every part.
-#![allow(dead_code, unused_imports)]
-
 mod answer;
 mod host;
 mod instance;
@@ -24,7 +21,6 @@ pub use answer::Answer;
 pub use instance::{ADMIN_TOKEN, Instance, Options};
 pub use probe::{Fault, Operations};
 pub use request::{BROWSER, Request, unique, unique_ip};
-pub use storage::KvEntry;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 

@@ -33,6 +33,7 @@ pub struct Fault {
     delay_millis: u32,
     skip: u32,
     times: Option<u32>,
+    kill_millis: Option<u32>,
 }
 
 impl Fault {
@@ -45,6 +46,7 @@ impl Fault {
             delay_millis: 0,
             skip: 0,
             times: None,
+            kill_millis: None,
         }
     }
 
@@ -62,8 +64,24 @@ impl Fault {
         Self::of("d1")
     }
 
+    /// Calls to a tenant's click store.
     pub fn durable_object() -> Self {
         Self::of("object")
+    }
+
+    /// Calls to the object of an import or export.
+    pub fn transfers() -> Self {
+        Self::of("transfers")
+    }
+
+    /// A click store's own statements, once they have run. It has an effect only if `fatal`.
+    pub fn store_sql() -> Self {
+        Self::of("store_sql")
+    }
+
+    /// Work that is left to `waitUntil` vanishes with its request.
+    pub fn background() -> Self {
+        Self::of("background")
     }
 
     pub fn message(self, message: &str) -> Self {
@@ -83,6 +101,21 @@ impl Fault {
     /// The call is held back, and then succeeds.
     pub fn only_slow(self, delay_millis: u32) -> Self {
         Self { delay_millis, message: None, ..self }
+    }
+
+    /// The call is not answered for longer than any test waits.
+    pub fn hanging(self) -> Self {
+        Self { delay_millis: 600_000, ..self }
+    }
+
+    /// Workerd stops at the call, and gets SIGKILL.
+    pub fn fatal(self) -> Self {
+        self.fatal_in(0)
+    }
+
+    /// The call goes ahead, and workerd gets SIGKILL this much later.
+    pub fn fatal_in(self, millis: u32) -> Self {
+        Self { kill_millis: Some(millis), message: None, times: Some(1), ..self }
     }
 
     /// Lets this many calls through first.

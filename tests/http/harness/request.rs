@@ -1,6 +1,7 @@
 //! Builds a request as Cloudflare's edge would hand it to the Worker.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::net::Ipv4Addr;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -116,6 +117,11 @@ impl Request {
 
     #[track_caller]
     pub fn send(self) -> Answer {
+        self.try_send().unwrap()
+    }
+
+    /// Fails if the connection does, as when workerd is killed.
+    pub fn try_send(self) -> io::Result<Answer> {
         let asked = format!("{} {:.200}", self.method, self.path);
         let trace = next_number();
         let probe = json!({ "isolate": self.isolate, "trace": trace, "https": self.https });
@@ -123,8 +129,8 @@ impl Request {
             self.header("X-Probe", probe.to_string());
 
         let headers = headers.iter().map(|(name, value)| (&**name, &**value));
-        let Reply { status, headers, body } =
-            exchange(&origin, &method, &path, headers, &body).expect(&asked);
-        Answer { status, headers, body, asked, origin, trace }
+        let Reply { status, headers, body } = exchange(&origin, &method, &path, headers, &body)
+            .map_err(|error| io::Error::other(format!("{asked}: {error}")))?;
+        Ok(Answer { status, headers, body, asked, origin, trace })
     }
 }

@@ -31,6 +31,13 @@ impl Instance {
         self.call_storage("kv_keys", json!({ "prefix": prefix }))
     }
 
+    /// Compares each record in D1 with KV, and each of the product's keys in KV with D1.
+    #[track_caller]
+    pub fn assert_kv_equals_d1(&self) {
+        let different: Vec<String> = self.call_storage("kv_differences", json!({}));
+        assert!(different.is_empty(), "KV and D1 differ at {different:?}");
+    }
+
     /// Runs one statement with a JSON array of parameters, and returns an object for each row.
     #[track_caller]
     pub fn sql(&self, sql: &str, params: Value) -> Vec<Value> {
