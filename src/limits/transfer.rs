@@ -15,6 +15,9 @@ pub const FILE_SLUGS: usize = 2 * FILE_ROWS as usize;
 pub const RECORD_BYTES: usize = 4 * LINK_BYTES;
 /// Text that is gathered before it is read. It holds at least one whole record.
 pub const READ_BYTES: usize = 2 * RECORD_BYTES;
+/// Cells that are read at once. A record of JSON has one for every name that came before it, so
+/// three bytes of text can take 2,400 of memory.
+pub const BATCH_CELLS: usize = 64 * 1024;
 /// Far more than any shortener exports.
 pub const COLUMNS: usize = 200;
 pub const COLUMN_NAME_CHARS: usize = 100;

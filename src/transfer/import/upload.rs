@@ -68,8 +68,11 @@ async fn read(
     let mut reader = Reader::new(options.delimiter);
     let (mut records, mut is_last) = (Vec::new(), false);
     let mut read_more = async |reader: &mut Reader| {
-        let (piece, is_last) = text.next().await?;
-        Ok::<_, Problem>((reader.push(&piece, is_last)?, is_last))
+        while reader.wants_text() {
+            let (piece, is_last) = text.next().await?;
+            reader.push(&piece, is_last);
+        }
+        reader.batch()
     };
     while records.is_empty() && !is_last {
         (records, is_last) = read_more(&mut reader).await?;

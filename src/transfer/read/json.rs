@@ -51,12 +51,19 @@ fn cut_off() -> Problem {
     )
 }
 
+/// A number that is cut after its sign, point or `e` counts as invalid, and not as unfinished.
+fn is_at_end(error: &serde_json::Error, text: &str) -> bool {
+    let mut lines = text.split('\n').skip(error.line().saturating_sub(1));
+    error.is_eof()
+        || lines.next().is_none_or(|line| error.column() >= line.len()) && lines.next().is_none()
+}
+
 /// The value that `text` starts with, and what follows it. `None` until more has come.
 fn value<'a>(text: &'a str, cursor: &Cursor<'_>) -> Result<Option<(&'a str, &'a str)>, Problem> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     match (values.next(), text.get(values.byte_offset()..).unwrap_or_default()) {
         (Some(Ok(value)), rest) if !rest.trim_start().is_empty() => Ok(Some((value.get(), rest))),
-        (Some(Err(error)), _) if !error.is_eof() && error.column() + 1 < text.len() => {
+        (Some(Err(error)), _) if !is_at_end(&error, text) => {
             Err(broken(cursor.line + error.line().saturating_sub(1) as u32))
         }
         _ => Ok(None),
@@ -77,30 +84,33 @@ impl Json {
         outline.is_json.then(|| Self { by_line, ..Self::default() })
     }
 
-    pub(super) fn read(
+    /// The next record, if the text holds all of it.
+    pub(super) fn next(
         &mut self,
         cursor: &mut Cursor<'_>,
         outline: &mut Outline,
-        records: &mut Vec<Record>,
-    ) -> Result<(), Problem> {
+    ) -> Result<Option<Record>, Problem> {
         while cursor.skip(|character| character.is_whitespace() || ",\u{feff}".contains(character))
         {
             let step = if self.by_line { Self::line(cursor) } else { self.step(cursor, outline)? };
             let Some((link, bytes)) = step else { break };
-            if let Some(json) = link {
-                records.extend(self.record(json, cursor.line, outline)?);
-            }
+            let line = cursor.line;
             cursor.take(bytes);
+            if let Some(json) = link
+                && let Some(record) = self.record(json, line, outline)?
+            {
+                return Ok(Some(record));
+            }
         }
         if !cursor.is_last {
-            return Ok(());
+            return Ok(None);
         } else if self.open_part.is_some() {
             return Err(cut_off());
         } else if !self.within.is_empty() {
             return Err(broken(cursor.line));
         }
         outline.is_partial |= self.total > self.records;
-        Ok(())
+        Ok(None)
     }
 
     fn line<'a>(cursor: &Cursor<'a>) -> Option<(Option<&'a str>, usize)> {

@@ -5,12 +5,12 @@ mod shape;
 mod table;
 mod text;
 
-use crate::limits::transfer::{COLUMNS, READ_BYTES, RECORD_BYTES};
+use crate::limits::transfer::{BATCH_CELLS, COLUMNS, READ_BYTES, RECORD_BYTES};
 use crate::problem::{Code, Problem};
 pub use shape::{Delimiter, is_url};
 pub use text::{Text, check_size};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Record {
     /// Where it starts, from 1.
     pub line: u32,
@@ -21,7 +21,7 @@ pub struct Record {
 }
 
 /// What is known of the file as a whole.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Outline {
     pub is_json: bool,
     /// Empty where the file has no header. In JSON, later records may add more.
@@ -87,6 +87,7 @@ pub struct Reader {
     syntax: Option<Syntax>,
     pending: String,
     line: u32,
+    has_all_text: bool,
 }
 
 impl Reader {
@@ -97,16 +98,25 @@ impl Reader {
             syntax: None,
             pending: String::new(),
             line: 1,
+            has_all_text: false,
         }
     }
 
-    /// The records that `text` completes. They come in batches.
-    pub fn push(&mut self, text: &str, is_last: bool) -> Result<Vec<Record>, Problem> {
+    /// Whether to `push` before asking for a batch.
+    pub fn wants_text(&self) -> bool {
+        self.pending.len() < READ_BYTES && !self.has_all_text
+    }
+
+    pub fn push(&mut self, text: &str, is_last: bool) {
         self.pending.push_str(text);
-        if self.pending.len() < READ_BYTES && !is_last {
-            return Ok(Vec::new());
-        }
-        let mut cursor = Cursor { rest: &self.pending, line: self.line, is_last };
+        self.has_all_text = is_last;
+    }
+
+    /// The next records that the text completes, and whether they are the file's last. The first
+    /// batch settles the syntax.
+    pub fn batch(&mut self) -> Result<(Vec<Record>, bool), Problem> {
+        let mut cursor =
+            Cursor { rest: &self.pending, line: self.line, is_last: self.has_all_text };
         let syntax = match &mut self.syntax {
             Some(syntax) => syntax,
             unknown => unknown.insert(match json::Json::begin(&cursor, &mut self.outline) {
@@ -116,20 +126,22 @@ impl Reader {
                 }
             }),
         };
-        let mut records = Vec::new();
-        match syntax {
-            Syntax::Table(table) => {
-                while let Some(record) = table.next(&mut cursor)? {
-                    records.push(record);
-                }
+        let (mut records, mut cells) = (Vec::new(), 0);
+        while cells < BATCH_CELLS
+            && let Some(record) = match syntax {
+                Syntax::Table(table) => table.next(&mut cursor)?,
+                Syntax::Json(json) => json.next(&mut cursor, &mut self.outline)?,
             }
-            Syntax::Json(json) => json.read(&mut cursor, &mut self.outline, &mut records)?,
+        {
+            cells += 1 + record.cells.len();
+            records.push(record);
         }
-        if cursor.rest.len() > RECORD_BYTES {
+        let is_drained = cells < BATCH_CELLS;
+        if is_drained && cursor.rest.len() > RECORD_BYTES {
             return Err(too_long(cursor.line));
         }
         (self.pending, self.line) = (cursor.rest.to_owned(), cursor.line);
-        Ok(records)
+        Ok((records, is_drained && self.has_all_text))
     }
 }
 

@@ -20,7 +20,7 @@ impl Table {
 
     /// The next record that is not empty, if the text holds all of it.
     pub(super) fn next(&mut self, cursor: &mut Cursor<'_>) -> Result<Option<Record>, Problem> {
-        while cursor.skip(|character| matches!(character, '\r' | '\n' | '\u{1a}')) {
+        while cursor.skip(|character| matches!(character, '\r' | '\n' | '\u{1a}' | '\u{feff}')) {
             let line = cursor.line;
             let Some((cells, bytes)) = self.cells(cursor)? else { break };
             cursor.take(bytes);

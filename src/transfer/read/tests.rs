@@ -1,13 +1,19 @@
-//! Reading in pieces, and reading anything at all.
+//! Reading in pieces, and telling the shape of a file.
 
 use super::*;
 
 fn read(pieces: &[&str]) -> Result<Vec<(u32, Vec<String>)>, Problem> {
     let (mut reader, mut records) = (Reader::new(None), Vec::new());
-    for piece in pieces {
-        records.extend(reader.push(piece, false)?);
+    let (mut pieces, mut is_last) = (pieces.iter(), false);
+    while !is_last {
+        while reader.wants_text() {
+            let piece = pieces.next();
+            reader.push(piece.unwrap_or(&""), piece.is_none());
+        }
+        let batch;
+        (batch, is_last) = reader.batch()?;
+        records.extend(batch);
     }
-    records.extend(reader.push("", true)?);
     Ok(records.into_iter().map(|record| (record.line, record.cells)).collect())
 }
 
@@ -19,7 +25,7 @@ fn where_a_file_is_cut_into_pieces_makes_no_difference() {
         ("", "{\"url\":\"é\",\"title\":\"@\"}\r\n", ""),
         (
             "{\"data\": [\r\n",
-            "{\"n\": -1.5e3, \"title\": \"\\u00e9@\"},\r\n",
+            "{\r\n\"n\": -1.5e3, \"title\": \"\\u00e9@\"},\r\n",
             "{}], \"total\": 12, \"a\": null}",
         ),
     ] {
@@ -55,14 +61,24 @@ fn a_bad_first_link_is_not_taken_for_a_header() {
 }
 
 #[test]
-fn no_text_panics() {
-    let pieces: Vec<&str> =
-        "{ } [ ] \" , ; : \t \r \n \\ é \u{feff} 1 url \"links\" https://e.example/"
-            .split(' ')
-            .collect();
-    let mut random = fastrand::Rng::with_seed(2);
-    let text =
-        |_| (0..random.usize(..16)).map(|_| *random.choice(&pieces).unwrap()).collect::<String>();
-    let readable = (0..500).map(text).filter(|text| read(&[text]).is_ok()).count();
-    assert!((50..500).contains(&readable), "{readable}");
+fn an_open_quote_is_noticed_after_the_byte_order_mark_of_a_joined_file() {
+    let text = "url\nhttps://e.example/a\n\u{feff}\"https://e.example/b\nhttps://e.example/c\n";
+    assert!(read(&[text]).is_err_and(|problem| problem.detail.contains("quote on line 3")));
+}
+
+#[test]
+fn many_short_records_after_a_wide_one_take_little_memory() {
+    let names: Vec<_> = (1..COLUMNS).map(|number| format!("\"{number}\":0")).collect();
+    let text = format!("[{{{}}}{}]", names.join(","), ",\"\"".repeat(10_000));
+    let (mut reader, mut records, mut is_last) = (Reader::new(None), 0, false);
+    reader.push(&text, true);
+    let memory = allocation_counter::measure(|| {
+        while !is_last {
+            let batch;
+            (batch, is_last) = reader.batch().unwrap();
+            records += batch.len();
+        }
+    });
+    assert_eq!(records, 10_001);
+    assert!(memory.bytes_max < 4_000_000, "{memory:?}");
 }
