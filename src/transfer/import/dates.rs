@@ -46,7 +46,7 @@ pub fn offset_millis(text: &str) -> Option<i64> {
         .or_else(|| digits.split_at_checked(2).filter(|_| digits.len() == 4))
         .unwrap_or((digits, "0"));
     let (hours, minutes) = (number(hours)?, number(minutes)?);
-    (hours <= 14 && minutes < 60).then_some(sign * (hours * HOUR + minutes * MINUTE))
+    (hours <= 14 && minutes < 60).then(|| sign * (hours * HOUR + minutes * MINUTE))
 }
 
 fn number(digits: &str) -> Option<i64> {
@@ -68,7 +68,7 @@ fn split_clock(text: &str) -> Option<(&str, i64, Option<i64>)> {
     let clock = after.get(..after.len() - rest.len())?;
     let (minutes, seconds) = clock.split_once(':').unwrap_or((clock, "0"));
     let (seconds, fraction) = seconds.split_once(['.', ',']).unwrap_or((seconds, "0"));
-    let (minutes, seconds) = (number(minutes)?, number(seconds)?);
+    let [minutes, seconds] = [minutes, seconds].map(|part| number(part).filter(|part| *part < 60));
     let millis = number(format!("{fraction}00").get(..3)?)?;
 
     let mut zone = rest.split('(').next()?.trim();
@@ -84,10 +84,10 @@ fn split_clock(text: &str) -> Option<(&str, i64, Option<i64>)> {
         ("z", _) | (_, "") => Some(0),
         _ => Some(offset_millis(numeric).filter(|_| numeric.starts_with(['+', '-']))?),
     };
-    let time = hours * HOUR + minutes * MINUTE + seconds * SECOND + millis;
+    let time = hours * HOUR + minutes? * MINUTE + seconds? * SECOND + millis;
     let date =
         date.strip_suffix('t').filter(|date| date.ends_with(char::is_numeric)).unwrap_or(date);
-    (minutes < 60 && seconds < 60).then_some((date, time, offset))
+    Some((date, time, offset))
 }
 
 /// Days since 1970, read with the day first and with the month first. Often they are the same.
@@ -104,24 +104,24 @@ fn days(date: &str) -> Option<[Option<i64>; 2]> {
             place_in(WEEKDAYS, word)?;
         }
     }
-    let day = |year: u32, month, day| {
-        let year = if year < 100 { year + if year < 70 { 2000 } else { 1900 } } else { year };
+    let day = |(year, digits): (u32, usize), month, day| {
+        let year = if digits == 2 { year + if year < 70 { 2000 } else { 1900 } } else { year };
         let date = NaiveDate::from_ymd_opt(year as i32, month, day)?;
         Some(date.and_hms_opt(0, 0, 0)?.and_utc().timestamp_millis() / DAY)
     };
     Some(match (named_month, numbers.as_slice()) {
-        (Some(month), &[(year, 4), (of_month, _)] | &[(of_month, _), (year, 2 | 4)]) => {
+        (Some(month), &[year @ (_, 4), (of_month, _)] | &[(of_month, _), year @ (_, 2 | 4)]) => {
             [day(year, month, of_month); 2]
         }
-        (None, &[(year, 4), (month, _), (of_month, _)]) => [day(year, month, of_month); 2],
-        (None, &[(packed, 8)]) => [day(packed / 10_000, packed / 100 % 100, packed % 100); 2],
+        (None, &[year @ (_, 4), (month, _), (of_month, _)]) => [day(year, month, of_month); 2],
+        (None, &[(packed, 8)]) => [day((packed / 10_000, 4), packed / 100 % 100, packed % 100); 2],
         // 24-01-02 may have its year at either end.
         (None, &[_, _, (_, 2)]) if date.contains('-') => return None,
         // Only countries that put the day first write dots.
-        (None, &[(first, _), (second, _), (year, 2 | 4)]) if date.contains('.') => {
+        (None, &[(first, _), (second, _), year @ (_, 2 | 4)]) if date.contains('.') => {
             [day(year, second, first); 2]
         }
-        (None, &[(first, _), (second, _), (year, 2 | 4)]) => {
+        (None, &[(first, _), (second, _), year @ (_, 2 | 4)]) => {
             [day(year, second, first), day(year, first, second)]
         }
         _ => return None,
@@ -149,7 +149,9 @@ pub fn parse(cell: &str, habits: Habits) -> Result<Option<Time>, Invalid> {
         // What is stored has to be read back, which bounds the year.
         at.to_string().parse().map(|at| Some(Time { at, assumes_utc: offset.is_none() }))
     };
-    let whole = cell.split(['.', ',']).next().and_then(number);
+    // An exponent would take the number out of the range that its first digits are in.
+    let whole =
+        cell.split(['.', ',']).next().and_then(number).filter(|_| !cell.contains(['e', 'E']));
     match (cell.parse(), cell.replace(',', ".").parse::<f64>(), whole) {
         (Ok(at), ..) => return exact(at),
         _ if cell == "0" || cell.starts_with("0000-00-00") => return Ok(None),
@@ -157,7 +159,7 @@ pub fn parse(cell: &str, habits: Habits) -> Result<Option<Time>, Invalid> {
             return local(((serial - SERIAL_OF_1970) * 86_400.0).round() as i64 * SECOND, None);
         }
         (_, Ok(seconds), Some(100_000_000..100_000_000_000)) => {
-            return exact(Timestamp::from_millis((seconds * 1e3) as i64));
+            return exact(Timestamp::from_millis((seconds * 1e3).round() as i64));
         }
         (_, Ok(_), Some(millis @ 100_000_000_000..10_000_000_000_000)) => {
             return exact(Timestamp::from_millis(millis));
@@ -217,6 +219,11 @@ mod tests {
     }
 
     #[test]
+    fn only_a_year_of_two_digits_is_given_a_century() {
+        assert_eq!(read("0001-01-01 00:00:00").as_deref(), Ok("0001-01-01T00:00:00Z"));
+    }
+
+    #[test]
     fn what_could_mean_two_instants_or_none_is_refused() {
         for cell in [
             "01/02/2031",
@@ -228,6 +235,10 @@ mod tests {
             "2031",
             "1.93802E+09",
             "9999-12-31 23:00 -05:00",
+            "47999.1e300",
+            "1938016800.0e9",
+            "2031-05-31 18:9223372036854775807",
+            "2031-05-31 18:00 +9223372036854775807",
             "soon",
             "é:é",
         ] {
