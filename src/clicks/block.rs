@@ -21,6 +21,8 @@ use crate::ports::Fault;
 
 const VERSION: u8 = 1;
 const CLICK_BYTES: usize = 4 + 6 + 2 * COLUMNS;
+/// With the byte that holds its length.
+const LONGEST_VALUE_BYTES: usize = 256;
 
 /// A value's number: its code in a dictionary, or its count in a tally.
 pub type Numbered = HashMap<Box<[u8]>, u32>;
@@ -66,8 +68,9 @@ impl<'a> Block<'a> {
         let mut columns: [Coded<'a>; COLUMNS] = Default::default();
         for column in &mut columns {
             let values = count(take(2)?)?;
-            column.values.reserve_exact(values);
-            for length in take(values)? {
+            let lengths = take(values)?;
+            column.values.reserve_exact(lengths.len());
+            for length in lengths {
                 column.values.push(take(usize::from(*length))?);
             }
             column.codes = take(2 * clicks)?.as_chunks().0;
@@ -145,7 +148,7 @@ impl Builder {
         let (first, last) = self.span.unwrap_or((click.time, click.time));
         let (first, last) = (first.min(click.time), last.max(click.time));
         let too_long = last.millis().abs_diff(first.millis()) > u32::MAX.into();
-        if too_long || self.rows.len() >= BLOCK_CLICKS || self.bytes >= BLOCK_BYTES {
+        if too_long || self.rows.len() >= BLOCK_CLICKS || !self.has_room(click) {
             return false;
         }
         let mut codes = [0; COLUMNS];
@@ -162,6 +165,14 @@ impl Builder {
         self.span = Some((first, last));
         self.bytes += CLICK_BYTES;
         true
+    }
+
+    /// Exact, so that a block's clicks fit into one block again in whatever order they are added.
+    fn has_room(&self, click: &Stored<'_>) -> bool {
+        let fits = |text: usize| self.bytes + CLICK_BYTES + text <= BLOCK_BYTES;
+        let values = self.dictionaries.iter().zip(click.values);
+        let new = values.filter(|(dictionary, value)| !dictionary.contains_key(*value));
+        fits(COLUMNS * LONGEST_VALUE_BYTES) || fits(new.map(|(_, value)| 1 + value.len()).sum())
     }
 
     pub fn clicks(&self) -> usize {
@@ -229,6 +240,23 @@ mod tests {
         let in_order = clicks.clone();
         rng.shuffle(&mut clicks);
         assert_eq!(read(&block_of(&clicks)), in_order);
+    }
+
+    #[test]
+    fn a_block_that_is_full_of_text_can_be_built_again_in_order_of_time() {
+        let (mut full, latest) = (Builder::default(), plain_click(NOON.plus(1), 0));
+        let mut push = |click: &Click| click.stored(|click| full.push(click));
+        assert!((0..10).all(|_| push(&latest)));
+        let mut click = plain_click(NOON, 0);
+        for number in 0.. {
+            click.utm_source = format!("{number:0100}");
+            if !push(&click) {
+                break;
+            }
+        }
+        assert!(full.clicks() < BLOCK_CLICKS);
+        let (bytes, mut again) = (full.finish(), Builder::default());
+        assert!(Block::open(&bytes).unwrap().clicks().all(|click| again.push(&click)));
     }
 
     #[test]

@@ -80,4 +80,7 @@ pub const EXPORT_PAGE_CLICKS: usize = 8192;
 pub const SIMULTANEOUS_CLICKS: usize = 2 * BLOCK_CLICKS;
 /// A full block and its expired counts in base64, or as many clicks written out.
 pub const BACKUP_LINE_BYTES: usize = 4 * MIB;
+/// A segment spans at most 49 days, so a line of clicks can cover 60 years. Each is held in memory
+/// and then written as a row.
+pub const BACKUP_LINE_SEGMENTS: usize = 500;
 pub const BACKUP_LINE_CAPS: i64 = 10_000;

@@ -90,13 +90,16 @@ impl Latest {
     pub fn finish(mut self) -> Clicks {
         self.found.sort_unstable();
         self.found.reverse();
+        // Clicks that were listed may have been erased since. No older one is skipped in their place.
+        let is_listed = |click: &&Click| click.time.plus(1) == self.selection.to;
+        self.skipped = self.found.iter().take(self.skipped).take_while(is_listed).count();
         let more = self.found.len() > self.skipped + self.limit;
         self.found.truncate(self.skipped + self.limit);
         let next = self.found.last().filter(|_| more).map(|last| Position {
             time: last.time,
             seen: self.found.iter().filter(|click| click.time == last.time).count(),
         });
-        self.found.drain(..self.skipped.min(self.found.len()));
+        self.found.drain(..self.skipped);
         Clicks { clicks: self.found, next }
     }
 }

@@ -15,7 +15,7 @@ use crate::clicks::block::{Block, Builder};
 use crate::clicks::click::{Click, Stored, link_of, visitor_hash};
 use crate::clicks::protocol::id_from;
 use crate::clicks::query::Selection;
-use crate::limits::clicks::{BACKUP_LINE_CAPS, BLOCK_CLICKS};
+use crate::limits::clicks::{BACKUP_LINE_CAPS, BACKUP_LINE_SEGMENTS, BLOCK_CLICKS};
 use crate::model::ids::LinkId;
 use crate::ports::Fault;
 use crate::problem::{Code, Problem};
@@ -76,9 +76,9 @@ impl Store {
                 let damaged = "the segment is damaged, or was written by a later release";
                 vec![Checked::decode(id, &block, &expired).ok_or_else(|| refused(damaged.into()))?]
             }
-            Line::Clicks(clicks) => Checked::gather(text, clicks).ok_or_else(|| {
-                refused("a click is from before 1970, or its link_id is too large".into())
-            })?,
+            Line::Clicks(clicks) => {
+                Checked::gather(text, clicks).map_err(|cause| refused(cause.into()))?
+            }
             Line::Caps(caps) => {
                 let sql = "INSERT INTO caps VALUES (?1, ?2) ON CONFLICT
                            DO UPDATE SET taken = excluded.taken WHERE taken < excluded.taken";
@@ -137,22 +137,28 @@ impl Checked {
     }
 
     /// The ids come from the line's text, which is how a second load of it is known.
-    fn gather(text: &[u8], mut clicks: Vec<Click>) -> Option<Vec<Self>> {
-        let first_id = id_from(*Sha256::digest(text.trim_ascii()).first_chunk()?);
+    fn gather(text: &[u8], mut clicks: Vec<Click>) -> Result<Vec<Self>, &'static str> {
+        let first_id =
+            id_from(Sha256::digest(text.trim_ascii()).first_chunk().copied().unwrap_or_default());
         let mut segments: Vec<Self> = Vec::new();
         clicks.sort_unstable();
         for (index, mut click) in clicks.into_iter().enumerate() {
-            click.stored(is_possible).then_some(())?;
+            if !click.stored(is_possible) {
+                return Err("a click is from before 1970, or its link_id is too large");
+            }
             // Without a number, each click is a visitor of its own.
             let who =
                 if click.visitor == 0 { (first_id as u64, index) } else { (click.visitor, 0) };
             click.visitor = visitor_hash(&[0; 16], &[&who.0.to_le_bytes(), &who.1.to_le_bytes()]);
             while !segments.last_mut().is_some_and(|last| click.stored(|it| last.clicks.push(it))) {
+                if segments.len() == BACKUP_LINE_SEGMENTS {
+                    return Err("the clicks are spread over more than 60 years: check their times");
+                }
                 let id = first_id + segments.len() as i64;
                 segments.push(Self { id, clicks: Builder::default(), expired: Vec::new() });
             }
         }
-        Some(segments)
+        Ok(segments)
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::*;
 use crate::clicks::query::{Clicks, Page};
-use crate::clicks::samples::random_click;
+use crate::clicks::samples::{plain_click, random_click};
 use crate::clicks::store::Loaded;
 
 /// Forty clicks a day for sixty days, in many segments.
@@ -116,4 +116,13 @@ fn a_damaged_segment_is_refused_or_leaves_the_figures_consistent() {
         assert_eq!(totals.iter().sum::<usize>(), listed.len());
     }
     assert!(refused > 0);
+}
+
+#[test]
+fn a_line_of_clicks_strewn_over_centuries_is_refused() {
+    let rig = Rig::new(0);
+    let clicks: Vec<_> = (0..2000).map(|n| plain_click(NOON.plus(n * 50 * DAY), 0)).collect();
+    let line = json!({ "clicks": clicks }).to_string();
+    assert!(rig.call::<Loaded>(Call::Load, line.as_bytes()).is_err());
+    assert_eq!(rig.rows("segments"), 0);
 }
