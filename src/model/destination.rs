@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 use url::{ParseError, Url};
 
 use super::host::{Host, UrlParts, is_within};
@@ -19,12 +20,21 @@ const FORBIDDEN_SCHEMES: [&str; 7] =
 /// `Deserialize` is for what this Worker stored. Input is a `String` until [`Policy::parse`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[schemars(inline, description = "")]
-pub struct Destination(Rc<str>);
+pub struct Destination(#[serde(deserialize_with = "stored")] Rc<str>);
+
+fn fits_a_header(url: &str) -> bool {
+    url.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
+fn stored<'de, D: Deserializer<'de>>(input: D) -> Result<Rc<str>, D::Error> {
+    let url = Some(Rc::<str>::deserialize(input)?).filter(|url| fits_a_header(url));
+    url.ok_or_else(|| D::Error::custom("a stored URL is damaged"))
+}
 
 impl Destination {
     /// Takes a stored URL back, if it can stand in a header.
     pub fn from_stored(url: &str) -> Option<Self> {
-        url.bytes().all(|byte| matches!(byte, b' '..=b'~')).then(|| Self(url.into()))
+        fits_a_header(url).then(|| Self(url.into()))
     }
 
     pub fn as_str(&self) -> &str {

@@ -29,7 +29,12 @@ pub fn host_of_referrer(referrer: &str) -> String {
     let rest = referrer.split_once("://").map_or("", |(_, rest)| rest);
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
     let host = authority.rsplit('@').next().unwrap_or_default();
-    host.split(':').next().unwrap_or_default().trim_end_matches('.').to_ascii_lowercase()
+    let host = if host.starts_with('[') {
+        host.split_inclusive(']').next()
+    } else {
+        host.split(':').next()
+    };
+    host.unwrap_or_default().trim_end_matches('.').to_ascii_lowercase()
 }
 
 impl<'a> Visit<'a> {
