@@ -1,7 +1,7 @@
 //! LinkForge: a link shortener in one Cloudflare Worker. A module imports only those below it.
 //!
 //! - `cloudflare`: events and adapters; the only code that names the runtime
-//! - `simulation`: a model of production with its faults, for tests
+//! - `simulation`, `fuzzing`: for tests, a model of production with its faults, and damaged input
 //! - `front`, `cron`: what a request and a scheduled run set off
 //! - `api`: the routes under `/v1` and their OpenAPI document
 //! - `transfer`: import and export
@@ -25,6 +25,8 @@ mod cold;
 mod cron;
 mod domains;
 mod front;
+#[cfg(test)]
+mod fuzzing;
 mod http;
 mod isolate;
 mod limits;

@@ -19,6 +19,8 @@ mod tags;
 mod takedowns;
 mod tenants;
 
+#[cfg(test)]
+pub use frame::access::cookie;
 use frame::output::problem_response;
 use frame::{Call, Route, access};
 

@@ -11,10 +11,15 @@ mod courier;
 mod protocol;
 pub mod query;
 #[cfg(test)]
-mod samples;
+pub mod samples;
 pub mod store;
 
 pub use buffer::Buffer;
 pub use click::{Click, Dimension, clipped, visitor_hash};
 pub use client::ClickStore;
 pub use courier::{count, count_soon, rehearse};
+#[cfg(test)]
+pub use {
+    block::{Block, Builder},
+    protocol::Call,
+};

@@ -19,6 +19,8 @@ use crate::model::host::{UrlParts, is_built_in};
 use crate::model::record::Standing;
 use crate::model::slug::SlugPath;
 use crate::projection::read::Unsure;
+#[cfg(test)]
+pub use count::with_click;
 pub use locate::{Place, place};
 use visit::Visit;
 

@@ -34,7 +34,7 @@ const THREADS: u64 = 2;
 const KINDS_OF_EVENT: usize = 55;
 const BREACHES: &str = "schedules that broke a promise";
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
 }
 

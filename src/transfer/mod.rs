@@ -12,3 +12,5 @@ mod read;
 mod spelling;
 
 pub use read::check_size;
+#[cfg(test)]
+pub use read::{Delimiter, Outline, Reader, Record};

@@ -12,7 +12,7 @@ mod inbox;
 mod reading;
 mod segments;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod totals;
 
 use std::cell::Cell;

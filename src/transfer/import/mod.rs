@@ -18,3 +18,12 @@ mod slice;
 mod tally;
 pub mod upload;
 mod wanted;
+
+#[cfg(test)]
+pub use {
+    columns::{Columns, Mapping},
+    dates::{DateOrder, Habits, offset_millis, order_shown, parse as parse_date},
+    place::{Domains, Place},
+    row::Row,
+    wanted::Wanted,
+};

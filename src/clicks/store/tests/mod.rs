@@ -109,13 +109,13 @@ impl Host for Rc<Object> {
     }
 }
 
-struct Rig {
+pub struct Rig {
     object: Rc<Object>,
     store: Rc<Store>,
 }
 
 impl Rig {
-    fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Self {
         let object = Rc::new(Object {
             database: Connection::open_in_memory().unwrap(),
             now: Cell::new(NOON),
@@ -147,7 +147,7 @@ impl Rig {
         self.object.now.set(end);
     }
 
-    fn body(&self, call: Call, payload: &[u8]) -> Vec<u8> {
+    pub fn body(&self, call: Call, payload: &[u8]) -> Vec<u8> {
         match self.store.answer(&call.message(payload)).now_or_never().unwrap() {
             Body::Bytes(bytes) => bytes,
             Body::Stream(pieces) => pieces.try_concat().now_or_never().unwrap().unwrap(),
@@ -155,7 +155,7 @@ impl Rig {
         }
     }
 
-    fn call<T: DeserializeOwned>(&self, call: Call, payload: &[u8]) -> Result<T, Problem> {
+    pub fn call<T: DeserializeOwned>(&self, call: Call, payload: &[u8]) -> Result<T, Problem> {
         serde_json::from_slice(&self.body(call, payload)).unwrap()
     }
 
@@ -163,7 +163,7 @@ impl Rig {
         Ticket::new(&self.object, self.now()).unwrap()
     }
 
-    fn send(&self, clicks: &[Click]) {
+    pub fn send(&self, clicks: &[Click]) {
         self.call::<()>(Call::Ingest(self.ticket()), &block_of(clicks)).unwrap();
     }
 
@@ -173,7 +173,7 @@ impl Rig {
     }
 
     /// Of the year either side of `NOON`.
-    fn stats(&self) -> Stats {
+    pub fn stats(&self) -> Stats {
         let (from, to) = (NOON.plus(-365 * DAY), NOON.plus(365 * DAY));
         self.ask(Selection { from, to, ..Selection::everything() }, Interval::Day, "0")
     }
