@@ -1,11 +1,9 @@
 //! `/v1/links/bulk`: many links in one request, with a result for each.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::frame::input::parse;
@@ -15,7 +13,7 @@ use super::links::{Keyed, replay_header, views};
 use crate::accounts::keys::Scope;
 use crate::limits::api::{BULK_BODY_BYTES, BULK_ITEMS};
 use crate::links::idempotency;
-use crate::links::input::{LinkPatch, NewLink};
+use crate::links::input::LinkPatch;
 use crate::links::intent::{Edit, Fields, Intent};
 use crate::links::view::{Counted, LinkView};
 use crate::model::ids::LinkId;
@@ -37,28 +35,52 @@ struct Bulk {
     delete: Option<Vec<Box<RawValue>>>,
 }
 
-impl JsonSchema for Bulk {
-    fn schema_name() -> Cow<'static, str> {
-        "Bulk".into()
+/// The body as a client sees it. Each form has a name, for generated clients to use.
+#[cfg(test)]
+#[expect(dead_code, reason = "only their schemas are used")]
+mod described {
+    use super::{BULK_ITEMS, JsonSchema, LinkId, LinkPatch};
+    use crate::links::input::NewLink;
+
+    #[derive(JsonSchema)]
+    #[serde(untagged)]
+    pub enum Bulk {
+        Create(BulkCreate),
+        Update(BulkUpdate),
+        Delete(BulkDelete),
     }
 
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let id = generator.subschema_for::<LinkId>();
-        let mut update = LinkPatch::json_schema(generator);
-        update.insert("required".into(), json!(["id"]));
-        if let Some(fields) = update.get_mut("properties").and_then(|fields| fields.as_object_mut())
-        {
-            fields.insert("id".into(), json!(id));
-            fields.insert(
-                "version".into(),
-                json!({ "type": "integer", "minimum": 1, "description": "As `If-Match`." }),
-            );
-        }
-        let list = |name: &str, items: Schema| {
-            let list = json!({ "type": "array", "maxItems": BULK_ITEMS.paid, "items": items });
-            json!({ "type": "object", "additionalProperties": false, "required": [name], "properties": { name: list } })
-        };
-        json_schema!({ "oneOf": [list("create", generator.subschema_for::<NewLink>()), list("update", update), list("delete", id)] })
+    #[derive(JsonSchema)]
+    #[serde(deny_unknown_fields)]
+    pub struct BulkCreate {
+        #[schemars(length(max = BULK_ITEMS.paid))]
+        create: Vec<NewLink>,
+    }
+
+    #[derive(JsonSchema)]
+    #[serde(deny_unknown_fields)]
+    pub struct BulkUpdate {
+        #[schemars(length(max = BULK_ITEMS.paid))]
+        update: Vec<BulkPatch>,
+    }
+
+    #[derive(JsonSchema)]
+    #[serde(deny_unknown_fields)]
+    pub struct BulkDelete {
+        #[schemars(length(max = BULK_ITEMS.paid))]
+        delete: Vec<LinkId>,
+    }
+
+    /// A `LinkPatch`, and the link that it is for.
+    #[derive(JsonSchema)]
+    #[serde(deny_unknown_fields)]
+    struct BulkPatch {
+        id: LinkId,
+        /// As `If-Match`.
+        #[schemars(default, range(min = 1), extend("default" = null))]
+        version: u32,
+        #[serde(flatten)]
+        patch: LinkPatch,
     }
 }
 
@@ -69,7 +91,7 @@ impl Input for Keyed<Bulk> {
 
     #[cfg(test)]
     fn describe(operation: &mut super::frame::openapi::Operation<'_>) {
-        super::links::describe_keyed::<Bulk>(operation);
+        super::links::describe_keyed::<described::Bulk>(operation);
     }
 }
 

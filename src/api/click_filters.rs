@@ -30,6 +30,7 @@ pub struct Filters {
     /// The end of the range, which is not included. For figures it is now by default.
     pub to: Option<Timestamp>,
     /// Such as `DE`. Here and below, an empty value picks the clicks that have none.
+    #[schemars(pattern("^([A-Za-z][A-Za-z0-9])?$"))]
     country: Option<String>,
     city: Option<String>,
     device: Option<Device>,
@@ -40,6 +41,7 @@ pub struct Filters {
     utm_source: Option<String>,
     qr: Option<bool>,
     /// An index in the link's `variants`.
+    #[schemars(pattern("^([1-9]?[0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5])?$"))]
     variant: Option<String>,
 }
 

@@ -142,7 +142,7 @@ impl Input for Lines {
 
     #[cfg(test)]
     fn describe(operation: &mut Operation<'_>) {
-        operation.raw_body(&[NDJSON]);
+        operation.file_body(false);
     }
 }
 
@@ -153,7 +153,7 @@ impl Lines {
         loop {
             let end = self.unread.iter().skip(searched).position(|byte| *byte == b'\n');
             searched = end.map_or(self.unread.len(), |end| searched + end + 1);
-            if searched > BACKUP_LINE_BYTES {
+            if searched - usize::from(end.is_some()) > BACKUP_LINE_BYTES {
                 let detail = format!("A line must be at most {BACKUP_LINE_BYTES} bytes.");
                 return Err(Problem::new(Code::TooLarge, detail));
             }

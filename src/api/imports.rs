@@ -47,13 +47,7 @@ impl Input for File {
 
     #[cfg(test)]
     fn describe(operation: &mut Operation<'_>) {
-        operation.raw_body(&[
-            "text/csv",
-            "text/plain",
-            "application/json",
-            "application/x-ndjson",
-            "application/octet-stream",
-        ]);
+        operation.file_body(true);
     }
 }
 

@@ -19,6 +19,7 @@ struct Shape {
     /// By default, hours for a range of up to 3 days, days for up to 400, and then months.
     interval: Option<Interval>,
     /// The IANA time zone of the series, such as `Europe/Berlin`. By default, UTC.
+    #[schemars(pattern("^[A-Za-z0-9_+:/-]+$"), example = &"Europe/Berlin")]
     tz: Option<String>,
     /// The length of each top list, 10 by default.
     #[schemars(range(min = 1, max = MAX_TOP_VALUES))]

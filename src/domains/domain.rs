@@ -21,7 +21,9 @@ pub struct Domain {
     pub case_sensitive: bool,
     pub root_url: Option<Destination>,
     pub not_found_url: Option<Destination>,
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     pub apple_app_site_association: Option<Json>,
+    #[schemars(with = "Option<Vec<serde_json::Value>>")]
     pub assetlinks: Option<Json>,
     /// Links on it that are not deleted.
     pub link_count: i64,
@@ -38,12 +40,16 @@ pub struct DomainPatch {
     /// Whether `Ab` and `aB` are different slugs. It is fixed while the domain has links.
     pub case_sensitive: Option<bool>,
     /// Where `/` leads.
+    #[schemars(with = "Option<Destination>")]
     pub root_url: Patch<String>,
     /// Where unknown slugs lead.
+    #[schemars(with = "Option<Destination>")]
     pub not_found_url: Patch<String>,
     /// The JSON object to serve as `/.well-known/apple-app-site-association`.
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     pub apple_app_site_association: Patch<Json>,
     /// The JSON array to serve as `/.well-known/assetlinks.json`.
+    #[schemars(with = "Option<Vec<serde_json::Value>>")]
     pub assetlinks: Patch<Json>,
 }
 

@@ -19,7 +19,7 @@ use crate::problem::{InField, Problem};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[schemars(inline)]
+#[schemars(rename = "LinkSwitch")]
 pub enum Switch {
     Active,
     Disabled,
@@ -29,10 +29,10 @@ pub enum Switch {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct LinkPatch {
-    /// The destination, with its scheme. Up to 8,192 bytes.
-    #[schemars(example = "https://example.com/sale")]
+    /// The destination, with its scheme. Up to 8,192 bytes once encoded.
+    #[schemars(with = "Destination")]
     pub url: Patch<String>,
-    /// Generated if a new link has none. A change keeps the old slug as an alias.
+    /// Generated if a new link has none. A change keeps the old slug as an alias. It cannot be cleared.
     pub slug: Patch<Slug>,
     /// More slugs for the same link. One that is taken off the list answers 410.
     #[schemars(length(max = ALIASES))]
@@ -48,21 +48,23 @@ pub struct LinkPatch {
     pub starts_at: Patch<Timestamp>,
     pub expires_at: Patch<Timestamp>,
     /// Where visitors go once the link has expired or is used up.
+    #[schemars(with = "Option<Destination>")]
     pub fallback_url: Patch<String>,
     /// Whether the visit's query is added to the destination. True by default.
     pub forward_query: Patch<bool>,
     /// Whether `/slug/more` leads to the destination with `/more` added.
     pub forward_path: Patch<bool>,
     /// Tried in order, before `variants` and `url`.
-    #[schemars(length(max = RULES))]
+    #[schemars(with = "Option<Vec<Rule>>", length(max = RULES))]
     pub rules: Patch<Vec<Rule<String>>>,
     /// A split that takes the place of `url`.
-    #[schemars(length(max = VARIANTS))]
+    #[schemars(with = "Option<Vec<Variant>>", length(max = VARIANTS))]
     pub variants: Patch<Vec<Variant<String>>>,
     pub password: Patch<Password>,
     /// 1 makes a one-time link.
     #[schemars(range(min = 1))]
     pub max_clicks: Patch<u32>,
+    #[schemars(with = "Option<Card>")]
     pub card: Patch<Card<String>>,
     /// Whether clicks are recorded. True by default.
     pub track: Patch<bool>,

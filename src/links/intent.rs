@@ -53,6 +53,7 @@ pub enum Edit {
     TakeDown(Option<Takedown>),
 }
 
+/// `retag` is the renaming or deleting of one of the link's tags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "LinkAction")]
@@ -62,7 +63,6 @@ pub enum Action {
     Delete,
     Restore,
     Revert,
-    /// One of its tags was renamed or deleted.
     Retag,
     TakeDown,
     Reinstate,

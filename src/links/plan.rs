@@ -253,7 +253,7 @@ impl Planner<'_> {
         }
         let bytes = serde_json::to_string(&link.doc).map_or(0, |text| text.len());
         if !matches!(action, Action::Delete | Action::TakeDown) {
-            validate(&link.doc, &self.settings.policy, bytes)?;
+            validate(&link.doc, before.map(|link| &link.doc), &self.settings.policy, bytes)?;
         }
 
         let was_live = before.is_some_and(|before| !before.doc.deleted);

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::intent::Action;
 use super::link::{Doc, Link};
 use crate::accounts::caller::Actor;
-use crate::limits::links::{LINK_BYTES, READ_BYTES};
+use crate::limits::MIB;
+use crate::limits::links::{LINK_BYTES, READ_BYTES, WRITE_BYTES};
 use crate::model::ids::{LinkId, TenantId};
 use crate::model::secret::PasswordHash;
 use crate::model::text::folded;
@@ -77,7 +78,11 @@ pub fn links_within(rows: &Rows) -> Result<(Vec<Link>, bool), Fault> {
 }
 
 pub fn too_large() -> Problem {
-    Problem::new(Code::TooLarge, "These links are too large to handle at once. Send fewer.")
+    let (read, written) = (READ_BYTES / MIB, WRITE_BYTES / MIB);
+    let detail = format!(
+        "One request can change {read} MiB of links, and write {written} MiB with their aliases. Send fewer."
+    );
+    Problem::new(Code::TooLarge, detail)
 }
 
 pub fn links_from(rows: &Rows) -> Result<Vec<Link>, Problem> {

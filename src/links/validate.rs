@@ -5,6 +5,7 @@ use crate::limits::links::{ALIASES, LINK_BYTES, MAX_WEIGHT};
 use crate::model::destination::Policy;
 use crate::model::host::UrlParts;
 use crate::model::record::is_default;
+use crate::model::time::Timestamp;
 use crate::problem::{Code, InField, Problem};
 
 fn require(holds: bool, field: &str, cause: &str) -> Result<(), Problem> {
@@ -24,8 +25,44 @@ fn source_of_variety(doc: &Doc) -> Option<&'static str> {
     sources.into_iter().find(|(present, _)| *present).map(|(_, name)| name)
 }
 
+/// The stored length of what the owner wrote. Its state, domain, dates and counts are left out, so
+/// that the largest link can still be switched off, and imported anywhere with its clicks.
+fn written_bytes(doc: &Doc) -> usize {
+    let written = Doc {
+        created_at: Timestamp::default(),
+        updated_at: Timestamp::default(),
+        domain: None,
+        case_sensitive: false,
+        disabled: false,
+        deleted: false,
+        takedown: None,
+        password_version: None,
+        imported_clicks: 0,
+        used_clicks: 0,
+        ..doc.clone()
+    };
+    serde_json::to_string(&written).map_or(0, |text| text.len())
+}
+
+/// Renaming a tag can take a link past the limit. It may then be changed as long as it does not grow.
+fn check_size(doc: &Doc, before: Option<&Doc>) -> Result<(), Problem> {
+    let bytes = written_bytes(doc);
+    if bytes <= LINK_BYTES || before.is_some_and(|before| bytes <= written_bytes(before)) {
+        return Ok(());
+    }
+    let detail = format!(
+        "The link takes {bytes} bytes, and the most is {LINK_BYTES}. Use fewer or shorter rules."
+    );
+    Err(Problem::new(Code::TooLarge, detail))
+}
+
 /// `bytes` is the length of the link as stored JSON.
-pub fn validate(doc: &Doc, policy: &Policy, bytes: usize) -> Result<(), Problem> {
+pub fn validate(
+    doc: &Doc,
+    before: Option<&Doc>,
+    policy: &Policy,
+    bytes: usize,
+) -> Result<(), Problem> {
     if doc.aliases.len() > ALIASES {
         let cause =
             format!("must have at most {ALIASES} items, and a rename adds one: remove some first");
@@ -80,11 +117,5 @@ pub fn validate(doc: &Doc, policy: &Policy, bytes: usize) -> Result<(), Problem>
         urls.iter().try_for_each(|(field, url)| policy.check(url).in_field(field))?;
     }
 
-    if bytes > LINK_BYTES {
-        let detail = format!(
-            "The link takes {bytes} bytes, and the most is {LINK_BYTES}. Use fewer or shorter rules."
-        );
-        return Err(Problem::new(Code::TooLarge, detail));
-    }
-    Ok(())
+    if bytes > LINK_BYTES { check_size(doc, before) } else { Ok(()) }
 }

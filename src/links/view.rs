@@ -61,16 +61,13 @@ pub struct LinkView {
     pub fallback_url: Option<Destination>,
     pub forward_query: bool,
     pub forward_path: bool,
-    #[schemars(with = "Vec<Rule<String>>")]
     pub rules: Vec<Rule>,
-    #[schemars(with = "Vec<Variant<String>>")]
     pub variants: Vec<Variant>,
     pub has_password: bool,
     pub max_clicks: Option<u32>,
     /// How much of `max_clicks` is gone. It need not be `clicks`: a cap counts from when it is set.
     /// Null without a cap, and while the click store cannot be reached.
     pub used_clicks: Option<u64>,
-    #[schemars(with = "Option<Card<String>>")]
     pub card: Option<Card>,
     pub track: bool,
     /// Clicks by people, ever. Null while the click store cannot be reached.

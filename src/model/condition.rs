@@ -2,9 +2,6 @@
 
 use std::str::FromStr;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::text::{Invalid, string_type};
 
 fn is_code(text: &str, lengths: std::ops::RangeInclusive<usize>) -> bool {
@@ -23,7 +20,9 @@ impl FromStr for Country {
     fn from_str(text: &str) -> Result<Self, Invalid> {
         match text.to_ascii_uppercase() {
             code if code == "UK" => Err(Invalid::new("must be GB for the United Kingdom")),
-            code if is_code(&code, 2..=2) => Ok(Self(code)),
+            code if is_code(&code, 2..=2) && code.starts_with(char::is_alphabetic) => {
+                Ok(Self(code))
+            }
             _ => Err(Invalid::new("must be a two-letter country code such as DE")),
         }
     }
@@ -34,7 +33,7 @@ impl FromStr for Country {
 pub struct Region(String);
 
 string_type!(Region, "a region code", {
-    "pattern": "^[A-Za-z]{2}-[A-Za-z0-9]{1,3}$", "examples": ["US-CA"]
+    "pattern": "^[A-Za-z][A-Za-z0-9]-[A-Za-z0-9]{1,3}$", "examples": ["US-CA"]
 });
 
 impl FromStr for Region {
@@ -80,7 +79,8 @@ impl FromStr for Language {
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let mut parts = text.split('-');
-        let valid = parts.next().is_some_and(|language| is_code(language, 2..=3))
+        let is_language = |code: &str| is_code(code, 2..=3) && !code.contains(char::is_numeric);
+        let valid = parts.next().is_some_and(is_language)
             && parts.enumerate().all(|(index, part)| index < 3 && is_code(part, 1..=8));
         valid
             .then(|| Self(text.to_owned()))
@@ -96,10 +96,25 @@ impl Language {
     }
 }
 
-/// `name=value`, or a bare `name` for any value. Both are plain text, not percent-encoded.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[schemars(inline)]
+/// What a visit's query must have.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct QueryTest(String);
+
+string_type!(QueryTest, "a string", {
+    "description": "`name=value`, or `name` for any value. Neither is percent-encoded.",
+    "pattern": "^[^=?]", "examples": ["ref=mail"]
+});
+
+impl FromStr for QueryTest {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let has_name = text.starts_with(|first| !matches!(first, '=' | '?'));
+        has_name
+            .then(|| Self(text.to_owned()))
+            .ok_or(Invalid::new("must start with a parameter's name, as in ref=mail"))
+    }
+}
 
 impl QueryTest {
     pub fn holds(&self, query: &str) -> bool {

@@ -19,7 +19,11 @@ const FORBIDDEN_SCHEMES: [&str; 7] =
 ///
 /// `Deserialize` is for what this Worker stored. Input is a `String` until [`Policy::parse`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[schemars(inline, description = "")]
+#[schemars(inline, description = "", extend(
+    "maxLength" = DESTINATION_BYTES,
+    "pattern" = r"^\s*[A-Za-z][A-Za-z0-9+.-]*:",
+    "examples" = ["https://example.com/sale"]
+))]
 pub struct Destination(#[serde(deserialize_with = "stored")] Rc<str>);
 
 fn fits_a_header(url: &str) -> bool {
@@ -73,6 +77,11 @@ impl Policy {
         })?;
         if !url.username().is_empty() || url.password().is_some() {
             return Err(Invalid::new("must not contain a user name or password"));
+        }
+        // An app's bare scheme opens the app, and `mailto:?subject=Hi` starts a message.
+        let is_bare = url.path().is_empty() && url.query().is_none_or(str::is_empty);
+        if is_bare && STANDARD_SCHEMES.contains(&url.scheme()) {
+            return Err(Invalid::new(format!("must have an address after {}:", url.scheme())));
         }
         if url.as_str().len() > DESTINATION_BYTES {
             return Err(too_long());

@@ -10,15 +10,23 @@ use crate::limits::links::HOST_BYTES;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Host(String);
 
-string_type!(Host, "a host name", { "maxLength": HOST_BYTES, "examples": ["go.example.com"] });
+string_type!(Host, "a host name", {
+    "maxLength": HOST_BYTES, "examples": ["go.example.com"],
+    "pattern": r"^(([A-Za-z0-9_-]|[^\x00-\xa0])+\.)*[0-9]*([A-Za-z_-]|[^\x00-\xa0])([A-Za-z0-9_-]|[^\x00-\xa0])*\.?$"
+});
 
 impl FromStr for Host {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
         let text = text.trim().trim_end_matches('.');
-        match (text.len() <= 4 * HOST_BYTES).then(|| url::Host::parse(text)) {
-            Some(Ok(url::Host::Domain(name))) if is_domain_name(&name) => Ok(Self(name)),
+        let too_long = || Invalid::new(format!("must be at most {HOST_BYTES} bytes once encoded"));
+        if text.len() > 4 * HOST_BYTES {
+            return Err(too_long());
+        }
+        match url::Host::parse(text) {
+            Ok(url::Host::Domain(name)) if is_domain_name(&name) => Ok(Self(name)),
+            Ok(url::Host::Domain(name)) if name.len() > HOST_BYTES => Err(too_long()),
             _ => Err(Invalid::new(
                 "must be a host name such as go.example.com, with no scheme, port or path",
             )),

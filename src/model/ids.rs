@@ -37,7 +37,7 @@ impl FromStr for TenantId {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LinkId(pub u64);
 
-text_type!(LinkId, "a link's id", { "pattern": "^lnk_[0-9a-f]{14}$" });
+text_type!(LinkId, "a link's id", { "pattern": "^lnk_[01][0-9a-f]{13}$" });
 
 impl LinkId {
     /// Above every id.

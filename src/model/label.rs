@@ -27,13 +27,17 @@ fn check_name(text: &str, max_chars: usize) -> Result<(), Invalid> {
     check(text, max_chars)
 }
 
+/// `check` and `check_name` as patterns for the schemas.
+const TEXT: &str = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]*$";
+const NAME: &str = r"^ *[^\x00-\x20\x7f-\x9f][^\x00-\x1f\x7f-\x9f]*$";
+
 /// Defines a type for free text of bounded length, kept as it was written.
 macro_rules! free_text {
-    ($type:ident, $min_chars:expr, $max_chars:expr, $check:ident) => {
+    ($type:ident, $max_chars:expr, $check:ident, $pattern:ident) => {
         #[derive(Clone, Debug, PartialEq, Eq)]
         pub struct $type(String);
 
-        text_type!($type, "a string", { "minLength": $min_chars, "maxLength": $max_chars });
+        text_type!($type, "a string", { "maxLength": $max_chars, "pattern": $pattern });
 
         impl FromStr for $type {
             type Err = Invalid;
@@ -51,14 +55,14 @@ macro_rules! free_text {
     };
 }
 
-free_text!(Title, 0, TITLE_CHARS, check);
-free_text!(Description, 0, DESCRIPTION_CHARS, check);
-free_text!(Name, 1, NAME_CHARS, check_name);
+free_text!(Title, TITLE_CHARS, check, TEXT);
+free_text!(Description, DESCRIPTION_CHARS, check, TEXT);
+free_text!(Name, NAME_CHARS, check_name, NAME);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tag(String);
 
-string_type!(Tag, "a tag", { "minLength": 1, "maxLength": TAG_CHARS, "examples": ["promo"] });
+string_type!(Tag, "a tag", { "maxLength": TAG_CHARS, "pattern": NAME, "examples": ["promo"] });
 
 impl FromStr for Tag {
     type Err = Invalid;

@@ -89,6 +89,7 @@ macro_rules! patch_with_required {
 
             fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
                 let mut schema = $patch::json_schema(generator);
+                schema.remove("description");
                 schema.insert("required".into(), serde_json::json!([$field]));
                 if let Some(kind) = schema.pointer_mut(concat!("/properties/", $field, "/type")) {
                     *kind = "string".into();

@@ -49,7 +49,7 @@ pub mod flag {
 /// 301, 302, 307 or 308.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "u16")]
-#[schemars(inline, extend("enum" = [301, 302, 307, 308]))]
+#[schemars(extend("enum" = [301, 302, 307, 308]))]
 pub struct RedirectStatus(u16);
 
 impl Default for RedirectStatus {
@@ -105,6 +105,7 @@ pub struct Metadata {
 /// What preview bots show in place of the destination's own title, description and image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("minProperties" = 1))]
 pub struct Card<Url = Destination> {
     pub title: Option<Title>,
     pub description: Option<Description>,

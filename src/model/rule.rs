@@ -12,6 +12,7 @@ use super::destination::Destination;
 use super::host::{Host, is_within};
 use super::time::Timestamp;
 use super::visitor::{Visitor, preferred_languages};
+use crate::limits::links::MAX_WEIGHT;
 
 /// Sends the visitors that `when` describes to `url`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,23 +25,32 @@ pub struct Rule<Url = Destination> {
 /// Every condition that is given must hold. A list holds if any of its values does.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(extend("minProperties" = 1))]
 pub struct When {
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
+    #[schemars(length(min = 1))]
     pub country: Vec<Country>,
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
+    #[schemars(length(min = 1))]
     pub region: Vec<Region>,
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
+    #[schemars(length(min = 1))]
     pub continent: Vec<Continent>,
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
+    #[schemars(length(min = 1))]
     pub device: Vec<Device>,
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
+    #[schemars(length(min = 1))]
     pub os: Vec<Os>,
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
+    #[schemars(length(min = 1))]
     pub language: Vec<Language>,
     /// Hosts, each with its subdomains.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
+    #[schemars(length(min = 1))]
     pub referrer: Vec<Host>,
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "not_empty")]
+    #[schemars(length(min = 1))]
     pub query: Vec<QueryTest>,
     /// The first instant at which the rule holds.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -134,7 +144,7 @@ pub fn choose_rule<'a>(
 pub struct Variant<Url = Destination> {
     pub url: Url,
     /// Zero pauses the variant and keeps its place in the figures.
-    #[schemars(range(max = 10_000))]
+    #[schemars(range(max = MAX_WEIGHT))]
     pub weight: u32,
 }
 

@@ -19,7 +19,8 @@ pub struct Slug(String);
 
 string_type!(Slug, "a slug", {
     "description": "Up to 128 bytes of letters, digits, emoji, `-`, `_`, `.`, `~` and inner `/`.",
-    "minLength": 1, "maxLength": SLUG_BYTES, "examples": ["spring-sale"]
+    "maxLength": SLUG_BYTES, "examples": ["spring-sale"],
+    "pattern": r"^([A-Za-z0-9_~-]|[^\x00-\xa8])(\.*(/\.*)?([A-Za-z0-9_~-]|[^\x00-\xa8]))*$"
 });
 
 /// First segments that belong to the service, by what answers them.
@@ -127,8 +128,12 @@ impl FromStr for Slug {
         let decoded = percent_decode_str(text).decode_utf8().unwrap_or(Cow::Borrowed(text));
         let slug = composed(&decoded);
         let key = canonical(&slug, false);
-        if slug.len() > SLUG_BYTES || key.len() > FOLDED_SLUG_BYTES {
+        if slug.len() > SLUG_BYTES {
             return Err(too_long());
+        }
+        if key.len() > FOLDED_SLUG_BYTES {
+            let cause = format!("must be at most {FOLDED_SLUG_BYTES} bytes with its case folded");
+            return Err(Invalid::new(cause));
         }
         check_shape(&slug).and(check_shape(&key)).map_err(|flaw| Invalid::new(flaw.to_string()))?;
         Ok(Self(slug.into_owned()))

@@ -59,6 +59,7 @@ fn bad_input_is_refused_by_field_and_cause_and_stores_nothing() {
         (json!({ "url": URL, "expires_at": 1_956_528_000_000_i64 }), "expires_at", "RFC 3339"),
         (json!({ "url": URL, "expires_at": "2031-05-31" }), "expires_at", "RFC 3339"),
         (json!({ "url": URL, "expires_at": "9999-12-31T23:59:59-10:00" }), "expires_at", "9999"),
+        (json!({ "url": URL, "max_clicks": 2.0 }), "max_clicks", "no decimal point"),
         (json!({ "url": URL, "title": "x".repeat(501) }), "title", "at most 500"),
         (json!({ "url": URL, "title": "a\u{0}b" }), "title", "control characters"),
         (json!({ "url": URL, "tags": ["a", " "] }), "tags[1]", "must not be empty"),

@@ -63,6 +63,8 @@ fn unsafe_or_broken_destinations_are_refused_with_their_cause() {
         ("example.com:8080/page", "must start with a scheme"),
         ("", "must start with a scheme"),
         ("https://", "empty host"),
+        ("mailto:", "an address after mailto:"),
+        ("tel:?#a", "an address after tel:"),
         ("https://user:secret@example.com/", "user name or password"),
         (&format!("{URL}{}", "a".repeat(8193 - URL.len())), "8192"),
         (&format!("{URL}{}", "ü".repeat(2000)), "8192"),

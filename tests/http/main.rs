@@ -27,6 +27,7 @@ mod edits;
 mod forwarding;
 mod gates;
 mod keys;
+mod limits;
 mod lists;
 mod outages;
 mod projection;

@@ -128,6 +128,11 @@ fn rules_that_could_never_mean_what_was_meant_are_refused() {
         (json!({ "os": ["iphone"] }), "rules[0].when.os[0]", "ios"),
         (json!({ "language": ["en_US"] }), "rules[0].when.language[0]", "pt-BR"),
         (json!({ "referrer": ["https://news.example"] }), "rules[0].when.referrer[0]", "no scheme"),
+        (json!({ "country": ["49"] }), "rules[0].when.country[0]", "two-letter"),
+        (json!({ "language": ["419"] }), "rules[0].when.language[0]", "pt-BR"),
+        (json!({ "query": [""] }), "rules[0].when.query[0]", "ref=mail"),
+        (json!({ "query": ["=mail"] }), "rules[0].when.query[0]", "ref=mail"),
+        (json!({ "query": ["?ref=mail"] }), "rules[0].when.query[0]", "ref=mail"),
         (json!({ "city": ["Bern"] }), "rules[0].when.city", "not a known field"),
     ] {
         owner

@@ -87,6 +87,12 @@ fn refusal(path: &serde_path_to_error::Path, message: &str) -> Problem {
     } else if let Some((_, expected)) = message.rsplit_once(", expected ") {
         // The first half quotes the value, which may be a password.
         let expected = match expected {
+            "u32" if message.contains("integer `") && !message.contains("`-") => {
+                "at most 4294967295"
+            }
+            "u16" | "u32" | "u64" | "usize" if message.contains("floating point") => {
+                "a whole number, with no decimal point or exponent"
+            }
             "u16" | "u32" | "u64" | "usize" => "a whole number that is not negative or too large",
             "a sequence" => "an array",
             other if other.starts_with("struct ") => "an object",

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::output::ProblemDocument;
 use super::{Access, Call, Input, Output, Route};
+use crate::model::ids::TenantId;
 use crate::model::text::name_of;
 use crate::problem::Problem;
 
@@ -42,7 +43,6 @@ impl Operation<'_> {
         let fields = schema.as_object_mut().unwrap();
         let description = fields.remove("description").unwrap_or("".into());
         // A parameter is absent where JSON would have null.
-        fields.retain(|key, value| key != "default" || !(value.is_null() || value == ""));
         for list in ["type", "enum", "anyOf"] {
             if let Some(Value::Array(items)) = fields.get_mut(list) {
                 items.retain(|item| !(item.is_null() || item == "null" || item["type"] == "null"));
@@ -50,6 +50,9 @@ impl Operation<'_> {
         }
         if let Some([only]) = schema["type"].as_array().map(Vec::as_slice) {
             schema["type"] = only.clone();
+        }
+        if let Some([only]) = schema["anyOf"].as_array().map(Vec::as_slice) {
+            schema = only.clone();
         }
         let parameter = json!({ "name": name, "in": place, "required": required, "description": description, "schema": schema });
         self.entry["parameters"].as_array_mut().unwrap().push(parameter);
@@ -79,17 +82,19 @@ impl Operation<'_> {
         );
     }
 
-    /// A body that is not JSON, in any of the media types.
-    pub fn raw_body(&mut self, media_types: &[&str]) {
-        self.entry["requestBody"] =
-            json!({ "required": true, "content": raw_content(media_types) });
+    fn body(&mut self, required: bool, content: Value) {
+        self.entry["requestBody"] = json!({ "required": required, "content": content });
         self.failures(&[400, 413]);
+    }
+
+    /// No route reads `Content-Type`, so a file has the one type that every generator can send.
+    pub fn file_body(&mut self, required: bool) {
+        self.body(required, raw_content(&["application/octet-stream"]));
     }
 
     pub fn json_body<T: JsonSchema>(&mut self, required: bool) {
         let schema = self.schemas.requests.subschema_for::<T>();
-        self.raw_body(&[]);
-        self.entry["requestBody"] = json!({ "required": required, "content": { "application/json": { "schema": schema } } });
+        self.body(required, json!({ "application/json": { "schema": schema } }));
     }
 
     /// An answer that is not JSON, in any of the media types, or with no body.
@@ -135,11 +140,8 @@ impl Operation<'_> {
             self.entry["security"] = json!([]);
             return;
         }
-        self.header(
-            "X-Tenant",
-            "The tenant that the operator acts as, if not `default`.",
-            "^[a-z0-9_]{1,32}$",
-        );
+        let tenant = json!({ "$ref": "#/components/parameters/Tenant" });
+        self.entry["parameters"].as_array_mut().unwrap().push(tenant);
         self.failures(&[401, 403, 422, 429]);
         if !route.method.only_reads() {
             self.failures(&[409]);
@@ -148,13 +150,32 @@ impl Operation<'_> {
 }
 
 fn raw_content(media_types: &[&str]) -> Value {
-    media_types
-        .iter()
-        .map(|media_type| (*media_type, json!({ "schema": { "type": "string" } })))
-        .collect()
+    let schema = |media_type: &str| match media_type.starts_with("text/") {
+        true => json!({ "schema": { "type": "string" } }),
+        false => json!({ "schema": { "type": "string", "format": "binary" } }),
+    };
+    media_types.iter().map(|media_type| (*media_type, schema(media_type))).collect()
 }
 
-/// Drops what says nothing to a client: Rust's widths as formats, and empty descriptions.
+/// Leads from the answer to a create to the operations on what it made.
+fn link_creates(paths: &mut Value) {
+    let all = paths.as_object().unwrap().clone();
+    for (path, operations) in &all {
+        let Some((collection, rest)) = path.split_once("/{") else { continue };
+        let name = rest.split('}').next().unwrap();
+        let answers = paths[collection].pointer_mut("/post/responses");
+        let mut answers = answers.into_iter().flat_map(|answers| answers.as_object_mut().unwrap());
+        let Some((_, made)) = answers.find(|(status, _)| status.starts_with('2')) else { continue };
+        for operation in operations.as_object().unwrap().values() {
+            let id = operation["operationId"].as_str().unwrap();
+            let parameters = json!({ name: format!("$response.body#/{name}") });
+            made["links"][id] = json!({ "operationId": id, "parameters": parameters });
+        }
+    }
+}
+
+/// Drops what says nothing to a client: Rust's widths as formats, and empty descriptions and
+/// defaults. A generated client would send those defaults.
 fn tidy(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(tidy),
@@ -164,9 +185,27 @@ fn tidy(value: &mut Value) {
             }
             let is_width =
                 |value: &Value| value.as_str().is_some_and(|format| format.starts_with("uint"));
-            fields.retain(|key, value| {
-                !((key == "format" && is_width(value)) || (key == "description" && value == ""))
+            fields.retain(|key, value| match key.as_str() {
+                "format" => !is_width(value),
+                "description" | "default" => !(value.is_null() || value == ""),
+                _ => true,
             });
+            // `true` is a schema too, but some generators refuse a document that has it.
+            let properties = fields.get_mut("properties").and_then(Value::as_object_mut);
+            let properties = properties.into_iter().flat_map(Map::values_mut);
+            properties.filter(|schema| **schema == true).for_each(|schema| *schema = json!({}));
+            if let Some(items) = fields.get_mut("items").filter(|items| **items == true) {
+                *items = json!({});
+            }
+            // Of an enum that includes null, a generator makes a type for each reading.
+            if let Some(Value::Array(values)) = fields.get_mut("enum")
+                && values.pop_if(|value| value.is_null()).is_some()
+            {
+                let values = fields.remove("enum");
+                let kind = fields.remove("type").unwrap()[0].take();
+                let either = json!([{ "type": kind, "enum": values }, { "type": "null" }]);
+                fields.insert("anyOf".into(), either);
+            }
             fields.values_mut().for_each(tidy);
         }
         _ => {}
@@ -189,6 +228,11 @@ pub fn document<'a>(routes: impl Iterator<Item = &'a Route>) -> Value {
         operation.access(route);
         paths[route.path][route.method.name().to_lowercase()] = operation.entry;
     }
+    link_creates(&mut paths);
+    let tenant = json!({
+        "name": "X-Tenant", "in": "header", "schema": TenantId::json_schema(&mut schemas.requests),
+        "description": "The tenant that the operator acts as, if not `default`.",
+    });
     let problem = schemas.answers.subschema_for::<ProblemDocument>();
     // A type that goes both ways is shown as a request, which is true of the answer too.
     let mut components: Map<_, _> = schemas.answers.take_definitions(true);
@@ -201,12 +245,44 @@ pub fn document<'a>(routes: impl Iterator<Item = &'a Route>) -> Value {
         "paths": paths,
         "components": {
             "securitySchemes": { "bearer": { "type": "http", "scheme": "bearer", "description": "An API key, or the operator's ADMIN_TOKEN." } },
+            "parameters": { "Tenant": tenant },
             "responses": { "Problem": { "description": "Refused or failed", "content": { "application/problem+json": { "schema": problem } } } },
             "schemas": components,
         },
     });
     tidy(&mut document);
     document
+}
+
+/// Calls `check` on every object in the document.
+fn walk(value: &Value, check: &impl Fn(&Map<String, Value>)) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| walk(item, check)),
+        Value::Object(fields) => {
+            check(fields);
+            fields.values().for_each(|field| walk(field, check));
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn the_document_has_nothing_that_client_generators_trip_on() {
+    let document = document(crate::api::routes());
+    walk(&document, &|schema| {
+        let items = |key| schema.get(key).and_then(Value::as_array).into_iter().flatten();
+        let properties = schema.get("properties").and_then(Value::as_object);
+        let mut parts = properties.into_iter().flat_map(Map::values).chain(schema.get("items"));
+        assert!(parts.all(Value::is_object), "a schema that is a boolean: {schema:?}");
+        assert!(!items("enum").any(Value::is_null), "null in an enum: {schema:?}");
+        let mut choices = items("anyOf").chain(items("oneOf"));
+        assert!(choices.all(|it| it["type"] != "object"), "a choice with no name: {schema:?}");
+    });
+    let made = &document["paths"]["/v1/domains"]["post"]["responses"]["201"];
+    assert_eq!(
+        made["links"]["get_domain"]["parameters"],
+        json!({ "host": "$response.body#/host" })
+    );
 }
 
 #[test]

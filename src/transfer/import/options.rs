@@ -9,7 +9,6 @@ use crate::transfer::read::Delimiter;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[schemars(inline)]
 pub enum OnConflict {
     #[default]
     Skip,
@@ -32,6 +31,9 @@ pub struct Options {
     /// How to read a date such as 01/02/2031, where no other date in the file settles it.
     pub date_order: Option<DateOrder>,
     /// The offset of times that have none, such as `-05:00`. By default they are in UTC.
+    #[schemars(pattern(
+        r"^[+-]?(0?[0-9]|1[0-4])(:[0-5]?[0-9])?$|^[+-]?(0[0-9]|1[0-4])[0-5][0-9]$"
+    ))]
     pub utc_offset: Option<String>,
     /// For a file that is not UTF-8 and has no byte-order mark, such as `windows-1252`.
     pub encoding: Option<String>,

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::table::Table;
-use super::{Cursor, Outline, Record, unreadable};
-use crate::limits::transfer::HEAD_ROWS;
+use super::{Cursor, Outline, Record, too_wide, unreadable};
+use crate::limits::transfer::{COLUMNS, HEAD_ROWS};
 use crate::problem::Problem;
 use crate::transfer::import::field::Field;
 
@@ -125,6 +125,14 @@ pub(super) fn begin(
         best.filter(|best| best.known >= whole.known).unwrap_or(whole)
     };
     let reading = given.map_or_else(guess, |delimiter| Reading::new(cursor, delimiter));
+    // No delimiter can read a header that is too wide, and its rows would pass for a list of URLs.
+    let is_wide = |cell: &str| cell.matches([',', ';', '\t', '|']).count() >= COLUMNS;
+    let mut above = reading.rows.iter().take(reading.first_link.unwrap_or(1));
+    if (given, reading.delimiter) == (None, Delimiter::None)
+        && let Some(header) = above.find(|row| filled(row).any(is_wide))
+    {
+        return Err(too_wide(header.line));
+    }
     let mut table = Table::new(reading.delimiter as u8);
     // With no header, a narrower row above the first link is a title, and any other a bad row.
     let titles = reading.rows.iter().take(reading.first_link.unwrap_or_default());

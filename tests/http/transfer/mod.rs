@@ -48,7 +48,7 @@ fn job_path(job: &Value) -> String {
 impl Owner<'_> {
     /// With the content type that `curl --data-binary` sends.
     #[track_caller]
-    fn send_file(&self, query: &str, file: impl AsRef<[u8]>) -> Answer {
+    pub fn send_file(&self, query: &str, file: impl AsRef<[u8]>) -> Answer {
         let request = self.request("POST", &format!("/v1/imports?{query}"));
         request.body("application/x-www-form-urlencoded", file.as_ref()).send()
     }
@@ -61,19 +61,19 @@ impl Owner<'_> {
     }
 
     #[track_caller]
-    fn import(&self, query: &str, file: impl AsRef<[u8]>) -> Value {
+    pub fn import(&self, query: &str, file: impl AsRef<[u8]>) -> Value {
         let job = self.ended(&self.send_file(query, file).assert_status(202).json());
         assert_eq!(job["status"], "done", "{job:#}");
         job
     }
 
     #[track_caller]
-    fn file_at(&self, path: &str) -> String {
+    pub fn file_at(&self, path: &str) -> String {
         self.request("GET", path).send().assert_status(200).text().to_owned()
     }
 
     #[track_caller]
-    fn failed_rows(&self, job: &Value) -> String {
+    pub fn failed_rows(&self, job: &Value) -> String {
         self.file_at(&format!("{}/failed-rows", job_path(job)))
     }
 
