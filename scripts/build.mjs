@@ -24,6 +24,9 @@ const WASM_OPT_FLAGS = [
 /** wasm-bindgen repeats keys in its table of imports, about which wrangler would warn at every run. */
 const REPEATED_IMPORT = /("\.\/snippets\/[^"]+":[\w$]+)(,\1)+/g;
 
+/** What src/cloudflare/entry.mjs reads. If it were renamed, all would seem well, but no panic would be recovered from. */
+const PANIC_FLAG = /globalThis\.__worker_init_state\s*=[^;]*\bcriticalError\b/;
+
 /** Puts our entry in front of worker-build's script, in the same file. */
 const ENTRY_FLAGS = [
   ...["--bundle", "--format=esm", "--minify", "--external:cloudflare:*", "--external:*.wasm"],
@@ -45,7 +48,11 @@ export async function build() {
     rmSync(join(ROOT, "build", ".gitignore"), { force: true });
     if (profile === "release") await run("wasm-opt", WASM_OPT_FLAGS, { quiet: true });
     const script = join(ROOT, "build", "index.js");
-    writeFileSync(script, readFileSync(script, "utf8").replace(REPEATED_IMPORT, "$1"));
+    const generated = readFileSync(script, "utf8");
+    if (!PANIC_FLAG.test(generated)) {
+      throw new Failure("worker-build no longer sets __worker_init_state.criticalError. Adapt src/cloudflare/entry.mjs to it.");
+    }
+    writeFileSync(script, generated.replace(REPEATED_IMPORT, "$1"));
     await run("esbuild", ["src/cloudflare/entry.mjs", ...ENTRY_FLAGS], { quiet: true });
   });
 

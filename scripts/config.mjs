@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Failure, FOLDER } from "./processes.mjs";
+import { ENDING_SIGNALS, Failure, FOLDER } from "./processes.mjs";
 
 /** @typedef {Record<string, any>} Config */
 
@@ -73,4 +73,23 @@ export async function addEntry(table, identity, entry) {
   if (entriesOf(await readConfig(), table).some((existing) => existing[identity] === entry[identity])) return;
   const nested = table.split(".").reduceRight((/** @type {any} */ inner, name) => ({ [name]: inner }), [entry]);
   await save(`${textOf(CONFIG_PATH).trimEnd()}\n\n${(await toml()).stringify(nested).trim()}\n`, table, entry);
+}
+
+/**
+ * Runs `attempt`, and puts the config back as it was if that fails or is interrupted.
+ * @template Result
+ * @param {() => Promise<Result>} attempt
+ */
+export async function keepingEditsOnSuccess(attempt) {
+  const before = readFileSync(CONFIG_PATH);
+  const restore = () => writeFileSync(CONFIG_PATH, before);
+  for (const signal of ENDING_SIGNALS) process.once(signal, restore);
+  try {
+    return await attempt();
+  } catch (error) {
+    restore();
+    throw error;
+  } finally {
+    for (const signal of ENDING_SIGNALS) process.off(signal, restore);
+  }
 }

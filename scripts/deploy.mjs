@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { domainToASCII } from "node:url";
 import { parseArgs } from "node:util";
-import { addEntry, entriesOf, readConfig, setValue } from "./config.mjs";
+import { addEntry, entriesOf, keepingEditsOnSuccess, readConfig, setValue } from "./config.mjs";
 import { capture, Failure, FOLDER, progress, run } from "./processes.mjs";
 
 /** @typedef {import("./config.mjs").Config} Config */
@@ -47,17 +47,19 @@ export async function deploy(options) {
   progress("applying migrations");
   await run("wrangler", ["d1", "migrations", "apply", "DB", "--remote", "--force"], { quiet: true });
 
-  // Kept in the config, so that a later run, or a plain `wrangler deploy`, does not undo them.
   const leftover = secrets === undefined ? leftoverNamespace(config) : undefined;
   if (leftover) await setValue("kv_namespaces", "id", leftover);
-  if (options.plan) await setValue("vars", "PLAN", options.plan);
-  if (options.domain) {
-    await addEntry("routes", "pattern", { pattern: options.domain, custom_domain: true });
-    await setValue("vars", "DEFAULT_HOST", options.domain);
-  }
 
   const needsToken = !secrets?.includes("ADMIN_TOKEN");
-  const targets = await upload(needsToken ? { ADMIN_TOKEN: adminToken() } : undefined);
+  // Kept in the config, so that a later run, or a plain `wrangler deploy`, does not undo them.
+  const targets = await keepingEditsOnSuccess(async () => {
+    if (options.plan) await setValue("vars", "PLAN", options.plan);
+    if (options.domain) {
+      await addEntry("routes", "pattern", { pattern: options.domain, custom_domain: true });
+      await setValue("vars", "DEFAULT_HOST", options.domain);
+    }
+    return upload(needsToken ? { ADMIN_TOKEN: adminToken() } : undefined);
+  });
   const host = (await readConfig()).vars?.DEFAULT_HOST;
   const address = host ? `https://${host}` : targets.find((target) => target.startsWith("https://"));
   console.log(`\nLinkForge is deployed${address ? ` at ${address}, with its dashboard at ${address}/app/` : ""}`);
@@ -78,11 +80,13 @@ function checkDomain(config, { domain, replaceDns, dryRun }) {
         "route it in wrangler.toml and register it with POST /v1/domains. To move, change DEFAULT_HOST there.",
     );
   }
-  const isRouted = entriesOf(config, "routes").some(({ pattern }) => pattern === domain);
-  // On a terminal wrangler asks before it takes over a host. Elsewhere it just does.
-  if (domain && !isRouted && !process.stdout.isTTY && !replaceDns && !dryRun) {
+  // On a terminal wrangler asks before it takes over a host. Elsewhere it just does, at every deploy,
+  // and it has no command that tells which hosts are the Worker's already.
+  const routed = [...entriesOf(config, "routes"), ...entriesOf(config, "route")].filter((route) => route.custom_domain);
+  const hosts = new Set([...routed.map(({ pattern }) => pattern), ...(domain ? [domain] : [])]);
+  if (hosts.size > 0 && !process.stdout.isTTY && !replaceDns && !dryRun) {
     throw new Failure(
-      `Without a terminal, wrangler would replace any DNS record that ${domain} has, and not ask. ` +
+      `Without a terminal, wrangler would replace any DNS record of ${[...hosts].join(", ")}, and not ask. ` +
         "Run this in a terminal, or add --replace-dns.",
     );
   }

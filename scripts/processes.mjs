@@ -15,6 +15,8 @@ export const PACKAGE_BIN = IS_PACKAGE
   ? join(createRequire(import.meta.url).resolve("wrangler/package.json"), "..", "..", ".bin")
   : join(ROOT, "node_modules", ".bin");
 
+export const ENDING_SIGNALS = /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"]);
+
 const ENVIRONMENT = {
   CLOUDFLARE_CF_FETCH_ENABLED: "false",
   WRANGLER_CACHE_DIR: join(FOLDER, ".wrangler", "cache"),
@@ -84,7 +86,6 @@ export function run(program, args, { env = {}, quiet = false, hide } = {}) {
     });
   }
 
-  const signals = /** @type {const} */ (["SIGINT", "SIGTERM", "SIGHUP"]);
   /** @param {NodeJS.Signals} signal */
   const forward = (signal) => {
     child.once("exit", () => {
@@ -93,8 +94,8 @@ export function run(program, args, { env = {}, quiet = false, hide } = {}) {
     });
     child.kill(signal === "SIGHUP" ? "SIGTERM" : signal);
   };
-  const stopForwarding = () => signals.forEach((signal) => process.off(signal, forward));
-  signals.forEach((signal) => process.on(signal, forward));
+  const stopForwarding = () => ENDING_SIGNALS.forEach((signal) => process.off(signal, forward));
+  ENDING_SIGNALS.forEach((signal) => process.on(signal, forward));
 
   return new Promise((resolve, reject) => {
     child.on("error", (error) => reject(new Failure(`Cannot run ${program}: ${error.message}`)));

@@ -6,6 +6,8 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+// Not by name: that would keep the entry from loading on a Node before 20.12.
+import util from "node:util";
 import { Failure, FOLDER, progress, run } from "./processes.mjs";
 
 const HOST = "127.0.0.1";
@@ -53,8 +55,8 @@ async function checkPortIsFree(port) {
  */
 function devVar(name, initial) {
   const path = join(FOLDER, ".dev.vars");
-  const text = existsSync(path) ? readFileSync(path, "utf8") : "";
-  const value = text.match(new RegExp(`^\\s*${name}\\s*=[ \\t]*["']?([^"'\\s]*)`, "m"))?.[1];
+  const text = existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : "";
+  const value = util.parseEnv(text)[name];
   if (value !== undefined) return value;
   appendFileSync(path, `${/[^\n]$/.test(text) ? "\n" : ""}${name}=${initial}\n`, { mode: 0o600 });
   return initial;

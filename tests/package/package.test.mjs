@@ -1,7 +1,7 @@
 // The npm package, as its user meets it: running, upgrading, deploying, backing up and restoring.
 
 import assert from "node:assert/strict";
-import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -23,7 +23,7 @@ test("the tarball has the built Worker, and no sources or secrets", () => {
   for (const file of ["build/index_bg.wasm", "build/assets/app/index.html", "migrations/0001_links.sql", "wrangler.toml"]) {
     assert.ok(PACKED_FILES.includes(file), file);
   }
-  assert.deepEqual(PACKED_FILES.filter((file) => /^(src|target|tests|\.)/.test(file)), []);
+  assert.deepEqual(PACKED_FILES.filter((file) => /^(src|target|tests|scripts\/demo|\.)/.test(file)), []);
 });
 
 test("dev keeps its config, token and links in the folder, and an upgrade adds only what is missing", async () => {
@@ -37,12 +37,15 @@ test("dev keeps its config, token and links in the folder, and an upgrade adds o
 
   const older = folder.read("wrangler.toml").replace(/\[\[ratelimits]]\nname = "PASSWORD_GUESSES"[^]*?}\n/, "").replace("limit = 10000", "limit = 123");
   assert.doesNotMatch(older, /PASSWORD_GUESSES/);
+  const vars = folder.read(".dev.vars").replace(/^(?=\w+=.)/gm, "export ");
+  writeFileSync(join(folder.path, ".dev.vars"), vars);
   writeFileSync(join(folder.path, "wrangler.toml"), `\ufeff# Mine.\n${older}`.replaceAll("\n", "\r\n"));
   await folder.withServer(async ({ api, visit }) => {
     assert.equal((await api("GET", "/v1/health")).status, "ok");
     assert.equal(await locationOf(visit("/hello")), URL);
   });
   assert.match(folder.read("wrangler.toml"), /# Mine[^]*limit = 123/);
+  assert.equal(folder.read(".dev.vars"), vars);
   assert.match(folder.read(".gitignore"), /\.dev\.vars/);
   assert.deepEqual(modules(), before);
 });
@@ -78,6 +81,11 @@ test("deploy migrates before it uploads, sets the token once, and keeps its sett
 
   rmSync(join(folder.path, ".admin-token"));
   assert.match((await deploy("--domain", "go.example.com")).output, /replace any DNS record/);
+  account.failing = /^PUT .*domains\/records$/;
+  const config = folder.read("wrangler.toml");
+  assert.match((await deploy("--domain", "og.example.com", "--replace-dns")).output, /told to refuse/);
+  assert.equal(folder.read("wrangler.toml"), config);
+  account.failing = undefined;
   assert.match((await deploy("--domain", "Go.example.com", "--plan", "paid", "--replace-dns")).output, /deployed at https:\/\/go\.example\.com/);
   assert.match((await deploy("--domain", "other.example.com")).output, /links printed with it would stop working/);
   await folder.succeed(["wrangler", "deploy"], env);
@@ -101,6 +109,8 @@ test("deploy says what is wrong before it touches an account", async () => {
     const { ok, output } = await folder.npx(["linkforge", "deploy", ...args]);
     assert.ok(!ok && cause.test(output), output);
   }
+  appendFileSync(join(folder.path, "wrangler.toml"), '\n[[routes]]\npattern = "links.example.org"\ncustom_domain = true\n');
+  assert.match((await folder.npx(["linkforge", "deploy"])).output, /replace any DNS record of links\.example\.org/);
   await folder.succeed(["linkforge", "deploy", "--dry-run"]);
 });
 
