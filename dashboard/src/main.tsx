@@ -7,8 +7,8 @@ import { showTenant } from "./api/client";
 import { readSession, SessionContext, startOver } from "./api/session";
 import { Shell } from "./shell/shell";
 import { SignIn } from "./shell/sign-in";
-import { applyTheme } from "./shell/theme";
 import { Failed } from "./ui/states";
+import { applyTheme } from "./ui/theme";
 import { Toasts } from "./ui/toast";
 
 function App(): ComponentChildren {

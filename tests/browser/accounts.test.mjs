@@ -196,3 +196,31 @@ journey(
   },
   { refusals: ["403"] },
 );
+
+journey(
+  "a takedown hits the link that was looked up, though another has its slug",
+  async ({ signIn, link, call, open, field, press, see }) => {
+    const reported = await link({ slug: "reused", aliases: ["reported"] });
+    await call(`DELETE /v1/links/${reported.id}`);
+    const innocent = await link({ slug: "reused" });
+    await signIn(ADMIN_TOKEN);
+    await open("operator/takedown");
+    await field("Reported short URL").fill(`${origin}/reported`);
+    await press("Look up");
+    await press("Take down");
+    await see("Lift the takedown");
+    const isDown = async ({ id }) => (await call(`GET /v1/links/${id}`)).takedown !== null;
+    assert.deepEqual([await isDown(reported), await isDown(innocent)], [true, false]);
+  },
+);
+
+journey("a suspension says that it has yet to reach every link", async ({ page, signIn, tenant, call, see, visit }) => {
+  // More than one request carries a suspension to.
+  for (let batch = 0; batch < 2; batch++) await call("POST /v1/links/bulk", { create: Array(450).fill({ url: site }) });
+  await operator(`PATCH /v1/tenants/${tenant.id}`, { status: "suspended" });
+  await signIn(ADMIN_TOKEN);
+  await visit("Operator");
+  await see("Yet to reach all of its links");
+  await visit(`Open ${tenant.name}`);
+  await page.getByRole("alert").getByText("Some still redirect").waitFor();
+});

@@ -196,3 +196,61 @@ journey(
     assert.equal((await downloaded("PNG")).toString("latin1", 1, 4), "PNG");
   },
 );
+
+journey(
+  "UTM parameters reach the variants and rules",
+  async ({ key, signIn, link, open, field, press, unfold, see, call }) => {
+    const { id } = await link({
+      url: `${site}/?utm_medium=unused`,
+      variants: ["a", "b?utm_term=own"].map((path) => ({ url: `${site}/${path}`, weight: 1 })),
+      rules: [{ when: { os: ["ios"] }, url: `${site}/ios` }],
+    });
+    await signIn(key);
+    await open(`links/${id}`);
+    await see("Term varies");
+    await unfold("UTM parameters");
+    assert.equal(await field("Medium").inputValue(), "");
+    await field("Source").pressSequentially("news");
+    await press("Save changes");
+    await see("Saved.");
+    const { variants, rules } = await call(`GET /v1/links/${id}`);
+    assert.deepEqual(
+      [...variants, ...rules].map(({ url }) => url.replace(site, "")),
+      ["/a?utm_source=news", "/b?utm_term=own&utm_source=news", "/ios?utm_source=news"],
+    );
+  },
+);
+
+journey(
+  "a saved variant keeps its place unless it is the last",
+  async ({ key, signIn, link, open, press, unfold, see, call }) => {
+    const variants = ["a", "b", "c", "d"].map((path) => ({ url: `${site}/${path}`, weight: 1 }));
+    const { id } = await link({ variants });
+    await signIn(key);
+    await open(`links/${id}`);
+    await unfold("A/B split");
+    await press("Remove Variant D");
+    await press("Pause Variant A");
+    await see("would give its clicks to the next variant");
+    await press("Save changes");
+    await see("Saved.");
+    assert.deepEqual((await call(`GET /v1/links/${id}`)).variants, [
+      { ...variants[0], weight: 0 },
+      ...variants.slice(1, 3),
+    ]);
+  },
+);
+
+journey("holding Backspace stops at the saved aliases", async ({ page, key, signIn, link, open, field, unfold }) => {
+  const { id } = await link({ aliases: ["kept-one", "kept-two"] });
+  const aliases = () => page.locator(".chips .chip").allTextContents();
+  await signIn(key);
+  await open(`links/${id}`);
+  await unfold("Advanced");
+  await field("Aliases").fill("ab");
+  for (let repeat = 0; repeat < 5; repeat++) await page.keyboard.down("Backspace");
+  await page.keyboard.up("Backspace");
+  assert.deepEqual(await aliases(), ["kept-one", "kept-two"]);
+  await page.keyboard.press("Backspace");
+  assert.deepEqual(await aliases(), ["kept-one"]);
+});

@@ -55,6 +55,13 @@ export async function eventually(check) {
   }
 }
 
+/** Keeps the page's requests to `url` waiting, until the function that this gives is called. */
+export async function held(page, url) {
+  const { promise, resolve } = Promise.withResolvers();
+  await page.route(url, (route) => promise.then(() => route.continue()));
+  return resolve;
+}
+
 export async function assertAccessible(page) {
   await page.waitForFunction(
     () => !document.querySelector("[aria-busy=true]") && document.getAnimations().length === 0,

@@ -181,3 +181,41 @@ journey(
   },
   { refusals: ["ERR_FAILED"] },
 );
+
+journey("a link whose cap is reached shows as used up", async ({ page, key, signIn, link, follow }) => {
+  for (const [max_clicks, visits] of [
+    [2, 2],
+    [2, 1],
+  ]) {
+    const { short_url: short } = await link({ max_clicks });
+    for (let visit = 0; visit < visits; visit++) await follow(short);
+  }
+  await signIn(key);
+  await eventually(async () =>
+    assert.deepEqual(await page.locator("table .status").allTextContents(), ["Active", "Used up"]),
+  );
+});
+
+journey("the default domain can be chosen on loopback", async ({ key, signIn, link, call, field, slugs }) => {
+  await call("POST /v1/domains", { host: "own.example" });
+  await link({ slug: "on-default" });
+  await link({ slug: "on-own", domain: "own.example" });
+  await signIn(key);
+  await field("Domain").selectOption({ label: new URL(origin).host });
+  await eventually(async () => assert.deepEqual(await slugs(), ["on-default"]));
+});
+
+journey(
+  "a link that was taken down can be deleted, and not restored",
+  async ({ page, key, signIn, link, call, open, press, see }) => {
+    const { id, short_url: url } = await link({ slug: "unwanted" });
+    await call("POST /v1/admin/takedowns", { url });
+    await signIn(key);
+    await open(`links/${id}`);
+    await press("Actions for unwanted");
+    await press("Delete");
+    await see("This link is deleted");
+    assert.equal((await call(`GET /v1/links/${id}`)).status, "deleted");
+    assert.equal(await page.getByRole("button", { name: /Undo|Restore/ }).count(), 0);
+  },
+);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertAccessible, journey, origin, site } from "./harness.mjs";
+import { assertAccessible, held, journey, origin, site } from "./harness.mjs";
 
 const csv = (lines, encoding) => ({
   name: "links.csv",
@@ -72,3 +72,19 @@ journey("an export that comes in parts offers the next", async ({ page, key, sig
     await page.getByText("more links than one file holds").waitFor({ state: "detached" });
   }
 });
+
+journey(
+  "a file that is being sent offers no Cancel that would not stop it",
+  async ({ page, key, signIn, open, field, press, see }) => {
+    await signIn(key);
+    await open("transfer");
+    await field("File to import").setInputFiles(csv(["url", site]));
+    await see("Import 1 link");
+    const release = await held(page, "**/v1/imports");
+    await press("Import 1 link");
+    await see("Sending the file");
+    assert.ok(await page.getByRole("button", { name: "Cancel" }).isDisabled());
+    release();
+    await see("Import finished");
+  },
+);

@@ -49,6 +49,9 @@ export const DIMENSIONS: Record<Dimension, { label: string; name: (share: Share)
   variant: { label: "Variant", name: ({ value }) => (value ? variantName(Number(value)) : "Outside the split") },
 };
 
+/** Each question about a tag reads all of its links in D1, so none is repeated unasked. */
+export const isCostly = (selection: Selection): boolean => selection.tag !== undefined;
+
 export const paramOf = (dimension: Dimension): keyof Selection => (dimension === "link" ? "link_id" : dimension);
 
 /** The dimensions that the address filters by. An empty value is a filter too. */

@@ -15,7 +15,7 @@ export type Range = keyof typeof RANGES;
 
 const DAY_MILLIS = 86_400_000;
 
-export interface Span {
+interface Span {
   from: string;
   /** Absent for "until now", so that the server's clock decides. */
   to?: string;

@@ -11,7 +11,7 @@ import { Figure } from "../ui/layout";
 import { Failed, Loading, Notice } from "../ui/states";
 import { Chart } from "./chart";
 import { Controls } from "./controls";
-import { type Selection, selectionOf } from "./dimensions";
+import { isCostly, type Selection, selectionOf } from "./dimensions";
 import { LiveClicks } from "./live";
 import { rangeOf, spansOf } from "./period";
 import { Ranking, VariantShares } from "./ranking";
@@ -33,6 +33,7 @@ function useStats(selection: Selection, params: Params, which: "current" | "prev
         api.GET("/v1/stats", { params: { query: { ...selection, ...spansOf(params)[which], ...shape } }, signal }),
       ),
     placeholderData: keepPreviousData,
+    refetchOnWindowFocus: !isCostly(selection),
   });
 }
 
@@ -79,7 +80,7 @@ export function Report({ params, link }: { params: Params; link?: Link }): Compo
             <Ranking title="Sources" dimensions={["referrer", "utm_source", "qr"]} stats={stats} />
             <Ranking title="Places" dimensions={["country", "city"]} stats={stats} />
             <Ranking title="Technology" dimensions={["device", "os", "browser"]} stats={stats} />
-            <LiveClicks key={JSON.stringify(selection)} selection={selection} wide={!link} />
+            <LiveClicks key={JSON.stringify(params)} selection={selection} params={params} wide={!link} />
           </div>
         </div>
       )}

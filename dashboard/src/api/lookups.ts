@@ -1,27 +1,36 @@
 // The reads that several screens share.
 
-import { useQuery, type UseQueryResult } from "@tanstack/preact-query";
-import { answer, api, everyPage, type Link, type Schemas } from "./client";
+import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/preact-query";
+import { cache } from "./cache";
+import { answer, api, everyPage, type Link, type Page, type Schemas } from "./client";
 import { useMay, useSession } from "./session";
 
-export function useTags(): UseQueryResult<Schemas["Tag"][]> {
+/** How many tags or tenants are read and shown at a time. There may be thousands. */
+export const NAMES_SHOWN = 50;
+
+/** The first tags that begin with `prefix`. */
+export function useTags(prefix: string): UseQueryResult<Page<Schemas["Tag"]>> {
+  const query = { prefix: prefix.trim(), limit: NAMES_SHOWN };
   return useQuery({
-    queryKey: ["tags"],
-    queryFn: () => everyPage((query) => answer(api.GET("/v1/tags", { params: { query } }))),
+    queryKey: ["tags", query],
+    queryFn: ({ signal }) => answer(api.GET("/v1/tags", { params: { query }, signal })),
+    placeholderData: keepPreviousData,
     enabled: useMay("links:read"),
   });
 }
 
-export function useTagNames(): string[] {
-  return useTags().data?.map((tag) => tag.name) ?? [];
-}
+const DOMAINS = {
+  queryKey: ["domains"],
+  queryFn: () => everyPage((query) => answer(api.GET("/v1/domains", { params: { query } }))),
+};
 
 export function useDomains(): UseQueryResult<Schemas["Domain"][]> {
-  return useQuery({
-    queryKey: ["domains"],
-    queryFn: () => everyPage((query) => answer(api.GET("/v1/domains", { params: { query } }))),
-    enabled: useMay("links:read"),
-  });
+  return useQuery({ ...DOMAINS, enabled: useMay("links:read") });
+}
+
+/** Waits for them, if they have yet to come. */
+export function readDomains(): Promise<Schemas["Domain"][]> {
+  return cache.ensureQueryData(DOMAINS);
 }
 
 /** The domains that a link can be on, by value and label. The default one has the empty value. */
@@ -30,9 +39,10 @@ export function useDomainChoices(): [string, string][] {
   return [["", new URL(useSession().default_origin).host], ...own.map(({ host }): [string, string] => [host, host])];
 }
 
-/** The same, for parameters that take the default domain by its name. */
+/** The same, for parameters that take the default domain by its name. Loopback's is `localhost`. */
 export function useHostChoices(): [string, string][] {
-  return useDomainChoices().map(([, host]) => [host.replace(/:\d+$/, ""), host]);
+  const nameOf = (host: string): string => host.replace(/:\d+$/, "").replace(/^(127\.0\.0\.1|\[::1\])$/, "localhost");
+  return useDomainChoices().map(([, host]) => [nameOf(host), host]);
 }
 
 export function readLink(id: string): Promise<Link> {

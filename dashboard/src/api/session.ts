@@ -5,7 +5,7 @@ import { useContext } from "preact/hooks";
 import { cache } from "./cache";
 import { answer, api, ApiError, type Schemas } from "./client";
 
-export type Session = Schemas["Session"];
+type Session = Schemas["Session"];
 
 /** Scripts cannot see the cookie, so this says whether it is worth asking. It holds no secret. */
 const SIGNED_IN = "linkforge.signed-in";

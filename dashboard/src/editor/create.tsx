@@ -3,12 +3,13 @@
 import { useMutation } from "@tanstack/preact-query";
 import type { ComponentChildren } from "preact";
 import type { Link } from "../api/client";
+import { useDomains } from "../api/lookups";
 import { useMay } from "../api/session";
-import { createAndCopy, useUsualDomain } from "../links/shorten";
+import { createAndCopy, usualDomain } from "../links/create";
 import { href } from "../route";
 import { Form } from "../ui/form";
 import { shortName, withScheme } from "../ui/format";
-import { Notice } from "../ui/states";
+import { Loaded, Notice } from "../ui/states";
 import { toast } from "../ui/toast";
 import { SocialPreview } from "./card";
 import { BLANK, changesOf, type Draft, draftOf } from "./draft";
@@ -16,7 +17,8 @@ import { Fields } from "./fields";
 import { useUnsaved } from "./unsaved";
 
 export function CreateLink({ like }: { like?: Link }): ComponentChildren {
-  const [usual, mayRead] = [useUsualDomain(), useMay("links:read")];
+  const [domains, mayRead] = [useDomains(), useMay("links:read")];
+  const usual = usualDomain(mayRead ? domains.data : []);
   const [work, setWork] = useUnsaved<Draft>(`new ${like?.id}`);
   const draft = work ?? (like ? { ...draftOf(like), slug: "", aliases: [] } : { ...BLANK, domain: usual || null });
 
@@ -28,6 +30,8 @@ export function CreateLink({ like }: { like?: Link }): ComponentChildren {
       location.replace(href(mayRead ? `links/${link.id}` : "links"));
     },
   });
+  // The first keystroke would fix the draft's domain.
+  if (usual === undefined) return <Loaded query={domains}>{() => null}</Loaded>;
   return (
     <div class="editor">
       <Form error={create.error} busy={create.isPending} onSubmit={create.mutate}>

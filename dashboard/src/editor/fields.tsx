@@ -13,7 +13,8 @@ import {
 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Link } from "../api/client";
-import { useDomainChoices, useTagNames } from "../api/lookups";
+import { useDomainChoices } from "../api/lookups";
+import { TagsField } from "../links/tags";
 import { ChipsField } from "../ui/chips";
 import { NumberField, SelectField, Switch, TextField, TimeField, UrlField } from "../ui/form";
 import { counted, day, ZONE } from "../ui/format";
@@ -79,17 +80,10 @@ export function Fields({ link, ...editing }: Editing & { link?: Link }): Compone
           value={draft.title ?? ""}
           onChange={(title) => set({ title: title || null })}
         />
-        <ChipsField
-          name="tags"
-          label="Tags"
-          placeholder="Type a tag and press Enter"
-          suggestions={useTagNames()}
-          value={draft.tags}
-          onChange={(tags) => set({ tags })}
-        />
+        <TagsField name="tags" label="Tags" value={draft.tags} onChange={(tags) => set({ tags })} />
       </div>
       <div class="card folds">
-        <Fold icon={Megaphone} title="UTM parameters" about="Name the campaign" now={utmValues(draft.url)}>
+        <Fold icon={Megaphone} title="UTM parameters" about="Name the campaign" now={utmValues(draft)}>
           <UtmBuilder {...editing} />
         </Fold>
         <Fold
@@ -106,7 +100,7 @@ export function Fields({ link, ...editing }: Editing & { link?: Link }): Compone
           about="Share visitors between pages"
           now={[draft.variants.length > 0 && counted(draft.variants.length, "variant")]}
         >
-          <Variants {...editing} />
+          <Variants {...editing} saved={link?.variants.length ?? 0} />
         </Fold>
         <Fold
           icon={CalendarClock}

@@ -75,7 +75,7 @@ function Existing({ link, tab, params }: { link: Link; tab: string; params: Para
         <Notice tone="warn">
           <div class="row">
             <span class="grow">This link is deleted, and visitors are told that it is gone.</span>
-            {mayWrite && (
+            {mayWrite && RESTORE.applies(link) && (
               <button class="button small" onClick={() => act(RESTORE, [link])}>
                 Restore
               </button>

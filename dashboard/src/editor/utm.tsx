@@ -1,8 +1,8 @@
-// Edits the UTM parameters in the destination, and leaves every other byte of it as it is.
+// Edits the UTM parameters in a link's destinations, and leaves every other byte of them as it is.
 
 import type { ComponentChildren } from "preact";
 import { TextField } from "../ui/form";
-import type { Editing } from "./draft";
+import type { Draft, Editing } from "./draft";
 
 const PARAMETERS = [
   ["utm_source", "Source", "newsletter"],
@@ -31,9 +31,30 @@ function written(url: string, name: string, value: string): string {
   return `${start}${next.length > 0 ? "?" : ""}${next.join("&")}${fragment}`;
 }
 
-export const utmValues = (url: string): string[] => PARAMETERS.map(([name]) => read(url, name));
+const isWeb = (url: string): boolean => /^https?:/i.test(url);
+
+/** Where visitors are sent. A split takes the place of the link's own URL, and an app's address takes no UTM. */
+function destinations({ url, variants, rules }: Draft): string[] {
+  return [...(variants.length > 0 ? variants : [{ url }]), ...rules].map((way) => way.url).filter(isWeb);
+}
+
+/** Undefined if the destinations disagree. */
+function shared(draft: Draft, name: string): string | undefined {
+  const [first = "", ...others] = destinations(draft).map((url) => read(url, name));
+  return others.every((other) => other === first) ? first : undefined;
+}
+
+function everywhere({ url, variants, rules }: Draft, name: string, value: string): Partial<Draft> {
+  const tagged = <Way extends { url: string }>(way: Way): Way =>
+    isWeb(way.url) ? { ...way, url: written(way.url, name, value) } : way;
+  return { ...tagged({ url }), variants: variants.map(tagged), rules: rules.map(tagged) };
+}
+
+export const utmValues = (draft: Draft): string[] =>
+  PARAMETERS.map(([name, label]) => shared(draft, name) ?? `${label} varies`);
 
 export function UtmBuilder({ draft, set }: Editing): ComponentChildren {
+  const urls = destinations(draft);
   return (
     <>
       <div class="columns">
@@ -42,14 +63,19 @@ export function UtmBuilder({ draft, set }: Editing): ComponentChildren {
             key={name}
             name={name}
             label={label}
-            placeholder={example}
-            disabled={!draft.url}
-            value={read(draft.url, name)}
-            onChange={(value) => set({ url: written(draft.url, name, value) })}
+            placeholder={shared(draft, name) === undefined ? "Varies by destination" : example}
+            disabled={urls.length === 0}
+            value={shared(draft, name) ?? ""}
+            onChange={(value) => set(everywhere(draft, name, value))}
           />
         ))}
       </div>
-      {draft.url ? <code class="block">{draft.url}</code> : <p class="note">Give the destination first.</p>}
+      {urls.length === 0 && <p class="note">Give a web address as the destination first.</p>}
+      {urls.map((url, index) => (
+        <code key={index} class="block">
+          {url}
+        </code>
+      ))}
     </>
   );
 }

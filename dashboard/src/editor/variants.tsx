@@ -6,11 +6,13 @@ import type { Schemas } from "../api/client";
 import { NumberField, UrlField } from "../ui/form";
 import { percent } from "../ui/format";
 import { variantName } from "../ui/names";
+import { toast } from "../ui/toast";
 import { type Editing, replaced } from "./draft";
 
 const EVEN_WEIGHT = 50;
 
-export function Variants({ draft: { variants, url }, set }: Editing): ComponentChildren {
+/** `saved` is how many variants the link has now, which may have clicks. */
+export function Variants({ draft: { variants, url }, set, saved }: Editing & { saved: number }): ComponentChildren {
   const total = variants.reduce((sum, { weight }) => sum + weight, 0);
   const change = (index: number, changes: Partial<Schemas["Variant"]>): void =>
     set({ variants: replaced(variants, index, changes) });
@@ -21,10 +23,17 @@ export function Variants({ draft: { variants, url }, set }: Editing): ComponentC
         { url: "", weight: EVEN_WEIGHT },
       ],
     });
+  const keepsPlace = (index: number): boolean => index < saved && index < variants.length - 1;
+  const end = (index: number): void => {
+    if (!keepsPlace(index)) return set({ variants: variants.toSpliced(index, 1) });
+    change(index, { weight: 0 });
+    toast(`${variantName(index)} stays, with weight 0. Removing it would give its clicks to the next variant.`);
+  };
   return (
     <>
       <p class="note">
-        A visitor keeps getting the same variant. Figures go by position, so to end a variant set its weight to 0.
+        A visitor keeps getting the same variant. Figures go by position, so a saved variant that has others after it is
+        paused, not removed.
       </p>
       {variants.map((variant, index) => (
         <div key={index} class="variant-row">
@@ -46,8 +55,8 @@ export function Variants({ draft: { variants, url }, set }: Editing): ComponentC
           <button
             type="button"
             class="icon-button"
-            aria-label={`Remove ${variantName(index)}`}
-            onClick={() => set({ variants: variants.toSpliced(index, 1) })}
+            aria-label={`${keepsPlace(index) ? "Pause" : "Remove"} ${variantName(index)}`}
+            onClick={() => end(index)}
           >
             <Trash2 />
           </button>

@@ -53,7 +53,7 @@ export const DELETE: Action = {
     const { results } = await answer(api.POST("/v1/links/bulk", { body: { delete: links.map((link) => link.id) } }));
     return links.map((link, index) => results[index]?.error?.detail ?? { ...link, status: "deleted" });
   },
-  applies: isEditable,
+  applies: (link) => link.status !== "deleted",
   undo: () => RESTORE,
 };
 
@@ -68,7 +68,7 @@ export const RESTORE: Action = {
       ),
     ),
   atOnce: RESTORES_AT_ONCE,
-  applies: (link) => link.status === "deleted",
+  applies: (link) => link.status === "deleted" && !link.takedown,
 };
 
 export function retag(add: string[], remove: string[]): Action {
@@ -116,7 +116,7 @@ export function useAct(): { act: Act; busy: boolean } {
       const undo = first && action.undo?.(new Map(links.map((link) => [link.id, link])));
       toast(sentences.filter(Boolean).join(" "), {
         failed: causes.length > 0,
-        undo: undo && (() => void act(undo, changed)),
+        undo: undo && changed.some(undo.applies) ? () => void act(undo, changed) : undefined,
       });
     },
   });

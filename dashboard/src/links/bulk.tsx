@@ -4,13 +4,13 @@ import { Tags, X } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Link } from "../api/client";
-import { useTagNames } from "../api/lookups";
 import { ChipsField } from "../ui/chips";
 import { FormDialog } from "../ui/dialog";
 import { count, counted } from "../ui/format";
+import { useShortcut } from "../ui/shortcuts";
 import { type Act, type Action, isEditable, retag } from "./actions";
 import { STATUS_ACTIONS } from "./menu";
-import { useShortcut } from "../ui/shortcuts";
+import { TagsField } from "./tags";
 
 export function BulkBar({
   links,
@@ -71,14 +71,7 @@ function TagDialog({
       run={() => run(retag(add, remove))}
       onClose={onClose}
     >
-      <ChipsField
-        name="add"
-        label="Tags to add"
-        placeholder="Type a tag and press Enter"
-        suggestions={useTagNames()}
-        value={add}
-        onChange={setAdd}
-      />
+      <TagsField name="add" label="Tags to add" value={add} onChange={setAdd} />
       {Object.keys(present).length > 0 && (
         <ChipsField name="remove" label="Tags to remove" names={present} value={remove} onChange={setRemove} />
       )}

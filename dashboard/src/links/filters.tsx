@@ -1,15 +1,16 @@
 // The list's search and filters, which live in the address.
 
-import { Search } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { QueryOf, Schemas } from "../api/client";
-import { useHostChoices, useTagNames } from "../api/lookups";
+import { useHostChoices, useTags } from "../api/lookups";
 import { go, hrefWith, type Params, replaceParams } from "../route";
 import { SelectField } from "../ui/form";
 import { STATUSES } from "../ui/names";
+import { SearchBox } from "../ui/search";
 import { useSettled } from "../ui/settled";
 import { useShortcut } from "../ui/shortcuts";
+import { TagSearch } from "./tags";
 
 export type LinkFilter = Pick<QueryOf<"list_links">, "q" | "tag" | "status" | "domain">;
 
@@ -18,7 +19,7 @@ export function filterOf({ q, tag, status, domain }: Params): LinkFilter {
 }
 
 /** A choice that is kept in the address. It shows a value there even if that is not on offer. */
-export function ParamSelect({
+function ParamSelect({
   name,
   label,
   all,
@@ -46,9 +47,10 @@ export function ParamSelect({
 }
 
 export function TagSelect({ value }: { value: string | undefined }): ComponentChildren {
-  return (
-    <ParamSelect name="tag" label="Tag" all="All tags" value={value} choices={useTagNames().map((tag) => [tag, tag])} />
-  );
+  const first = useTags("").data;
+  if (first?.next_cursor) return <TagSearch value={value} />;
+  const choices = first?.data.map(({ name }): [string, string] => [name, name]) ?? [];
+  return <ParamSelect name="tag" label="Tag" all="All tags" value={value} choices={choices} />;
 }
 
 export function Filters({ filter }: { filter: LinkFilter }): ComponentChildren {
@@ -66,18 +68,15 @@ export function Filters({ filter }: { filter: LinkFilter }): ComponentChildren {
   const domains = useHostChoices();
   return (
     <search class="toolbar">
-      <div class="search">
-        <Search />
-        <input
-          ref={search}
-          type="search"
-          aria-label="Search links"
-          placeholder="Search slugs, titles and URLs"
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
+      <SearchBox
+        input={search}
+        label="Search links"
+        placeholder="Search slugs, titles and URLs"
+        value={typed}
+        onChange={setTyped}
+      >
         {!typed && <kbd class="wide-only">/</kbd>}
-      </div>
+      </SearchBox>
       <ParamSelect
         name="status"
         label="Status"

@@ -34,6 +34,8 @@ export function Monogram({ url }: { url: string }): ComponentChildren {
 }
 
 export function Status({ link }: { link: Link }): ComponentChildren {
+  if (link.status === "active" && link.max_clicks !== null && (link.used_clicks ?? 0) >= link.max_clicks)
+    return <span class="status used-up">Used up</span>;
   return <span class={`status ${link.status}`}>{STATUSES[link.status]}</span>;
 }
 

@@ -1,20 +1,22 @@
 // The links screen: the box that shortens, and the list, read page by page as it is scrolled.
 
-import { type InfiniteData, keepPreviousData, useInfiniteQuery } from "@tanstack/preact-query";
+import { keepPreviousData, useInfiniteQuery } from "@tanstack/preact-query";
 import { Download, Link2, Plus, SearchX } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import { answer, api } from "../api/client";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Link, Page } from "../api/client";
 import { useMay, useSession } from "../api/session";
 import { href, type Route } from "../route";
 import { count } from "../ui/format";
 import { PageHead } from "../ui/layout";
 import { Empty, Failed, Loading } from "../ui/states";
 import { filterOf, Filters, type LinkFilter } from "./filters";
+import { PAGE_LINKS, readLinks } from "./search";
 import { Shorten } from "./shorten";
 import { LinkTable, useIsNear } from "./table";
 
-const PAGE_LINKS = 50;
+/** A page that is not full has examined thousands of links, which D1 bills. After this many in a row, the list asks. */
+const SPARSE_PAGES = 3;
 /** Coming back to a longer list does not read it again, which takes a request for each page. */
 const REREAD_PAGES = 4;
 
@@ -50,23 +52,30 @@ export function LinksPage({ params }: Route): ComponentChildren {
   );
 }
 
+const isSparse = (page: Page<Link>): boolean => page.next_cursor !== null && page.data.length < PAGE_LINKS;
+
+const isShort = (pages: Page<Link>[] = []): boolean => pages.length <= REREAD_PAGES;
+
 function List({ filter }: { filter: LinkFilter }): ComponentChildren {
-  const isShort = ({ state }: { state: { data?: InfiniteData<unknown> } }): boolean =>
-    (state.data?.pages.length ?? 0) <= REREAD_PAGES;
   const list = useInfiniteQuery({
     queryKey: ["links", filter],
-    queryFn: ({ pageParam: cursor, signal }) =>
-      answer(api.GET("/v1/links", { params: { query: { ...filter, cursor, limit: PAGE_LINKS } }, signal })),
+    queryFn: ({ pageParam: cursor, signal }) => readLinks(filter, cursor, signal),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page.next_cursor,
     placeholderData: keepPreviousData,
-    refetchOnMount: isShort,
-    refetchOnWindowFocus: isShort,
+    refetchOnMount: ({ state: { data } }) => isShort(data?.pages),
+    refetchOnWindowFocus: ({ state: { data } }) => isShort(data?.pages) && !data?.pages.some(isSparse),
   });
 
-  // A search's pages can be empty, so this reads on for as long as the end of the list is in sight.
+  const key = JSON.stringify(filter);
+  const read = list.isPlaceholderData ? [] : (list.data?.pages ?? []);
+  const [resumed, setResumed] = useState({ key, after: 0 });
+  const since = read.slice(resumed.key === key && resumed.after <= read.length ? resumed.after : 0);
+  const isHalted = since.length >= SPARSE_PAGES && since.slice(-SPARSE_PAGES).every(isSparse);
+
+  // A search's pages can be empty, so this reads on while the end of the list is in sight.
   const end = useRef<HTMLDivElement>(null);
-  const wantsMore = useIsNear(end) && list.hasNextPage && !list.isFetching && !list.isError;
+  const wantsMore = useIsNear(end) && list.hasNextPage && !isHalted && !list.isFetching && !list.isError;
   useEffect(() => {
     if (wantsMore) void list.fetchNextPage();
   }, [wantsMore, list.data]);
@@ -75,10 +84,19 @@ function List({ filter }: { filter: LinkFilter }): ComponentChildren {
   const isComing = list.isPending || list.hasNextPage || (list.isPlaceholderData && pages.length === 0);
   return (
     <section class="card" aria-label="Your links" aria-busy={list.isPlaceholderData}>
-      {pages.length > 0 && <LinkTable key={JSON.stringify(filter)} pages={pages} />}
+      {pages.length > 0 && <LinkTable key={key} pages={pages} />}
       <div ref={end}>
         {list.error ? (
           <Failed error={list.error} retry={list.isFetchNextPageError ? list.fetchNextPage : list.refetch} />
+        ) : isHalted ? (
+          <div class="unlisted">
+            <span class="soft">
+              {pages.length > 0 ? "Older links may match too." : "No match among the newer links."}
+            </span>
+            <button class="button" onClick={() => setResumed({ key, after: read.length })}>
+              Search older links
+            </button>
+          </div>
         ) : isComing ? (
           <Loading rows={pages.length > 0 ? 2 : 8} />
         ) : (

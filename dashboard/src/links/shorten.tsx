@@ -4,46 +4,29 @@ import { useMutation } from "@tanstack/preact-query";
 import { CornerDownLeft, Link2 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { linksAdded } from "../api/cache";
-import { answer, api, type Link, type Schemas } from "../api/client";
-import { useDomainChoices } from "../api/lookups";
+import type { Schemas } from "../api/client";
+import { readDomains, useDomainChoices, useDomains } from "../api/lookups";
 import { useMay } from "../api/session";
 import { href } from "../route";
-import { copy, CopyButton } from "../ui/copy";
+import { CopyButton } from "../ui/copy";
 import { Form, SelectField, TextField } from "../ui/form";
 import { withScheme } from "../ui/format";
-import { ShortName } from "./marks";
 import { isTyping } from "../ui/shortcuts";
-
-const LAST_DOMAIN = "linkforge.domain";
-
-export interface Created {
-  link: Link;
-  copied: boolean;
-}
-
-/** Must be called during the user's gesture, or the browser keeps the clipboard shut. */
-export async function createAndCopy(body: Schemas["NewLink"]): Promise<Created> {
-  const creating = answer(api.POST("/v1/links", { body }));
-  const [link, copied] = await Promise.all([creating, copy(creating.then(({ short_url }) => short_url))]);
-  localStorage.setItem(LAST_DOMAIN, link.domain ?? "");
-  linksAdded();
-  return { link, copied };
-}
-
-/** The domain of the last link made here, if the tenant has it. */
-export function useUsualDomain(): string {
-  return useDomainChoices().find(([host]) => host === localStorage.getItem(LAST_DOMAIN))?.[0] ?? "";
-}
+import { createAndCopy, usualDomain } from "./create";
+import { ShortName } from "./marks";
 
 export function Shorten(): ComponentChildren {
   const [url, setUrl] = useState("");
   const [chosen, setChosen] = useState<string>();
-  const [domains, usual, mayRead] = [useDomainChoices(), useUsualDomain(), useMay("links:read")];
-  const domain = chosen ?? usual;
+  const [domains, own, mayRead] = [useDomainChoices(), useDomains().data, useMay("links:read")];
+  const domain = chosen ?? usualDomain(mayRead ? own : []);
+  const bodyOf = async (typed: string): Promise<Schemas["NewLink"]> => ({
+    url: withScheme(typed),
+    domain: (domain ?? usualDomain(await readDomains())) || null,
+  });
   const create = useMutation({
-    mutationFn: () => createAndCopy({ url: withScheme(url), domain: domain || null }),
-    onSuccess: () => setUrl(""),
+    mutationFn: (typed: string) => createAndCopy(bodyOf(typed)),
+    onSuccess: (_, sent) => setUrl((now) => (now === sent ? "" : now)),
   });
 
   const box = useRef<HTMLDivElement>(null);
@@ -58,9 +41,15 @@ export function Shorten(): ComponentChildren {
     return () => removeEventListener("paste", take);
   }, []);
 
+  const submit = (): void => {
+    // So that a URL pasted meanwhile takes this one's place, and is not joined to it.
+    box.current?.querySelector("input")?.select();
+    create.mutate(url);
+  };
+
   const made = create.data;
   return (
-    <Form class="card shorten" error={create.error} busy={create.isPending} onSubmit={create.mutate}>
+    <Form class="card shorten" error={create.error} busy={create.isPending} onSubmit={submit}>
       <div ref={box} class="entry">
         <Link2 />
         <TextField
@@ -74,7 +63,14 @@ export function Shorten(): ComponentChildren {
           onChange={setUrl}
         />
         {domains.length > 1 && (
-          <SelectField bare name="domain" label="Short domain" choices={domains} value={domain} onChange={setChosen} />
+          <SelectField
+            bare
+            name="domain"
+            label="Short domain"
+            choices={domains}
+            value={domain ?? ""}
+            onChange={setChosen}
+          />
         )}
         <button class="button primary">
           Shorten

@@ -11,8 +11,6 @@ import { Card, Figure } from "../ui/layout";
 import { Loaded, Notice } from "../ui/states";
 import { toast, toastError } from "../ui/toast";
 
-const POLL_MILLIS = 30_000;
-
 function report({ projection, run }: Schemas["ProjectionProgress"]): void {
   cache.setQueryData(["projection"], projection);
   toast(`Compared ${counted(run.compared, "record")} and wrote ${count(run.written)}. ${count(run.failed)} failed.`, {
@@ -24,7 +22,8 @@ export function Health(): ComponentChildren {
   const projection = useQuery({
     queryKey: ["projection"],
     queryFn: () => answer(api.GET("/v1/admin/projection")),
-    refetchInterval: POLL_MILLIS,
+    // Counting the backlog reads a row of D1 for each record in it.
+    refetchOnWindowFocus: false,
   });
   const run = useMutation({
     mutationFn: () => answer(api.POST("/v1/admin/projection/run")),
@@ -34,6 +33,9 @@ export function Health(): ComponentChildren {
   const [rebuilding, setRebuilding] = useState(false);
   const actions = (
     <div class="row">
+      <button class="button" disabled={projection.isFetching} onClick={() => projection.refetch()}>
+        Refresh
+      </button>
       <button class="button" disabled={run.isPending} onClick={() => run.mutate()}>
         Run now
       </button>
@@ -49,6 +51,11 @@ export function Health(): ComponentChildren {
       text="Redirects are served from KV, a copy of D1 that is checked and repaired each minute."
       actions={actions}
     >
+      {projection.isRefetchError && (
+        <div class="body">
+          <Notice tone="bad">{projection.error.message}</Notice>
+        </div>
+      )}
       <Loaded query={projection}>{(state) => <State state={state} />}</Loaded>
       {rebuilding && (
         <FormDialog

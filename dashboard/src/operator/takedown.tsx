@@ -15,7 +15,7 @@ type Found = Schemas["FoundLink"];
 export function Takedown(): ComponentChildren {
   const [url, setUrl] = useState("");
   const find = useMutation({
-    mutationFn: () => answer(api.GET("/v1/admin/links", { params: { query: { url: withScheme(url) } } })),
+    mutationFn: (url: string) => answer(api.GET("/v1/admin/links", { params: { query: { url } } })),
   });
   return (
     <>
@@ -23,7 +23,12 @@ export function Takedown(): ComponentChildren {
         title="Take a link down"
         text="It stops redirecting, and its tenant can neither change it nor use its slugs again."
       >
-        <Form class="inline-form" error={find.error} busy={find.isPending} onSubmit={find.mutate}>
+        <Form
+          class="inline-form"
+          error={find.error}
+          busy={find.isPending}
+          onSubmit={() => find.mutate(withScheme(url))}
+        >
           <TextField
             bare
             name="url"
@@ -37,15 +42,15 @@ export function Takedown(): ComponentChildren {
           <button class="button primary">Look up</button>
         </Form>
       </Card>
-      {find.data && <Finding found={find.data} />}
+      {find.data && <Finding found={find.data} url={find.variables} />}
     </>
   );
 }
 
-function Finding({ found }: { found: Found }): ComponentChildren {
+/** `url` is what was looked up. A deleted link's own short URL may have gone to another link. */
+function Finding({ found, url }: { found: Found; url: string }): ComponentChildren {
   const [{ link, tenant }, setFound] = useState(found);
   const [reason, setReason] = useState("");
-  const url = link.short_url;
   const change = useMutation({
     mutationFn: () =>
       answer(

@@ -1,27 +1,33 @@
-// Lists, makes, limits and suspends tenants, and opens any of them.
+// Finds, makes, limits and suspends tenants, and opens any of them.
 
-import { useQuery } from "@tanstack/preact-query";
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import { Plus } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { reread } from "../api/cache";
-import { answer, api, everyPage, type Schemas } from "../api/client";
+import { answer, api, type Schemas } from "../api/client";
+import { NAMES_SHOWN } from "../api/lookups";
 import { useSession } from "../api/session";
 import { href } from "../route";
-import { Quota } from "../settings/workspace";
 import { FormDialog } from "../ui/dialog";
 import { NumberField, Switch, TextField } from "../ui/form";
 import { capitalized, day } from "../ui/format";
 import { Card, Table } from "../ui/layout";
+import { Quota } from "../ui/quota";
+import { SearchBox, Unlisted } from "../ui/search";
+import { useSettled } from "../ui/settled";
 import { Loaded } from "../ui/states";
 
 type Tenant = Schemas["Tenant"];
 
 export function Tenants(): ComponentChildren {
   const current = useSession().tenant.id;
+  const [typed, setTyped] = useState("");
+  const query = { prefix: useSettled(typed.trim()), limit: NAMES_SHOWN };
   const tenants = useQuery({
-    queryKey: ["tenants"],
-    queryFn: () => everyPage((query) => answer(api.GET("/v1/tenants", { params: { query } }))),
+    queryKey: ["tenants", query],
+    queryFn: ({ signal }) => answer(api.GET("/v1/tenants", { params: { query }, signal })),
+    placeholderData: keepPreviousData,
   });
   const [editing, setEditing] = useState<Tenant | "new">();
   const cells = (tenant: Tenant): ComponentChildren[] => [
@@ -32,7 +38,10 @@ export function Tenants(): ComponentChildren {
       <code class="soft">{tenant.id}</code>
     </div>,
     <Quota tenant={tenant} />,
-    <span class={`status ${tenant.status}`}>{capitalized(tenant.status)}</span>,
+    <div class="lines">
+      <span class={`status ${tenant.status}`}>{capitalized(tenant.status)}</span>
+      {tenant.propagating && <span class="note">Yet to reach all of its links</span>}
+    </div>,
     day(tenant.created_at),
     <div class="row end">
       <a
@@ -53,18 +62,24 @@ export function Tenants(): ComponentChildren {
       title="Tenants"
       text="Each is a workspace with its own links, keys and domains. Open one to give it keys and domains."
       actions={
-        <button class="button primary" onClick={() => setEditing("new")}>
-          <Plus />
-          New tenant
-        </button>
+        <>
+          <SearchBox label="Search tenants" placeholder="Name begins with" value={typed} onChange={setTyped} />
+          <button class="button primary" onClick={() => setEditing("new")}>
+            <Plus />
+            New tenant
+          </button>
+        </>
       }
     >
       <Loaded query={tenants}>
-        {(all) => (
-          <Table
-            heads={["Tenant", "Quota", "Status", "Created", ""]}
-            rows={all.map((tenant) => ({ key: tenant.id, cells: cells(tenant) }))}
-          />
+        {(page) => (
+          <>
+            <Table
+              heads={["Tenant", "Quota", "Status", "Created", ""]}
+              rows={page.data.map((tenant) => ({ key: tenant.id, cells: cells(tenant) }))}
+            />
+            <Unlisted page={page} />
+          </>
         )}
       </Loaded>
       {editing && <TenantForm tenant={editing === "new" ? undefined : editing} onClose={() => setEditing(undefined)} />}
@@ -102,7 +117,7 @@ function TenantForm({ tenant, onClose }: { tenant: Tenant | undefined; onClose: 
         <Switch
           name="status"
           label="Suspended"
-          hint="Its links stop redirecting, and its keys stop working."
+          hint="Its keys stop at once. Its links stop newest first, each with a KV write: for many, that takes a while, and on the Free plan days."
           value={status === "suspended"}
           onChange={(on) => setChanges({ ...changes, status: on ? "suspended" : "active" })}
         />

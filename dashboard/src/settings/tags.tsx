@@ -13,6 +13,8 @@ import { FormDialog } from "../ui/dialog";
 import { TextField } from "../ui/form";
 import { count } from "../ui/format";
 import { Card, Table } from "../ui/layout";
+import { SearchBox, Unlisted } from "../ui/search";
+import { useSettled } from "../ui/settled";
 import { Empty, Loaded } from "../ui/states";
 
 /** One request changes a bounded number of links. */
@@ -25,7 +27,9 @@ async function untilDone(send: () => Promise<Schemas["Retagged"]>): Promise<void
 }
 
 export function Tags(): ComponentChildren {
-  const [tags, mayWrite, maySeeStats] = [useTags(), useMay("links:write"), useMay("stats:read")];
+  const [typed, setTyped] = useState("");
+  const prefix = useSettled(typed);
+  const [tags, mayWrite, maySeeStats] = [useTags(prefix), useMay("links:write"), useMay("stats:read")];
   const [renaming, setRenaming] = useState<{ tag: string; name: string }>();
   const [removing, setRemoving] = useState<string>();
   const rename = (tag: string, name: string): Promise<void> =>
@@ -55,17 +59,28 @@ export function Tags(): ComponentChildren {
     </div>,
   ];
   return (
-    <Card flush title="Tags" text="A tag gathers links into a campaign, with analytics of its own.">
+    <Card
+      flush
+      title="Tags"
+      text="A tag gathers links into a campaign, with analytics of its own."
+      actions={<SearchBox label="Search tags" placeholder="Name begins with" value={typed} onChange={setTyped} />}
+    >
       <Loaded query={tags}>
-        {(all) =>
-          all.length === 0 ? (
+        {(page) =>
+          page.data.length === 0 && !prefix && !tags.isPlaceholderData ? (
             <Empty
               icon={TagsIcon}
               title="No tags yet"
               text="Add one in a link's editor, or select several links and tag them together."
             />
           ) : (
-            <Table heads={["Tag", "Links", ""]} rows={all.map((tag) => ({ key: tag.name, cells: cells(tag) }))} />
+            <>
+              <Table
+                heads={["Tag", "Links", ""]}
+                rows={page.data.map((tag) => ({ key: tag.name, cells: cells(tag) }))}
+              />
+              <Unlisted page={page} />
+            </>
           )
         }
       </Loaded>

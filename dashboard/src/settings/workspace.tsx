@@ -3,34 +3,13 @@
 import { useMutation } from "@tanstack/preact-query";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import type { Schemas } from "../api/client";
 import { signOut, useSession } from "../api/session";
-import { applyTheme, chosenTheme, type Theme } from "../shell/theme";
-import { capitalized, count, counted } from "../ui/format";
+import { capitalized } from "../ui/format";
 import { Card, Segments } from "../ui/layout";
+import { Quota } from "../ui/quota";
+import { applyTheme, chosenTheme, type Theme } from "../ui/theme";
 import { toastError } from "../ui/toast";
 import { Scopes } from "./keys";
-
-export function Quota({
-  tenant: { link_count: used, link_quota: quota },
-}: {
-  tenant: Schemas["Tenant"];
-}): ComponentChildren {
-  if (quota === null) return <span>{counted(used, "link")}, no limit</span>;
-  return (
-    <div class="quota lines">
-      <span>
-        {count(used)} of {counted(quota, "link")}
-      </span>
-      <progress
-        class={used >= quota ? "bad" : undefined}
-        aria-label="Quota used"
-        max={quota || 1}
-        value={quota ? used : 1}
-      />
-    </div>
-  );
-}
 
 export function Workspace(): ComponentChildren {
   const { tenant, key, scopes, plan, default_origin: origin } = useSession();

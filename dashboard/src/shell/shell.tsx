@@ -23,9 +23,9 @@ import { LinksPage } from "../links/page";
 import { OperatorPage } from "../operator/page";
 import { href, type Route, useRoute } from "../route";
 import { SettingsPage } from "../settings/page";
-import { Quota } from "../settings/workspace";
 import { TransferPage } from "../transfer/page";
 import { Menu } from "../ui/menu";
+import { Quota } from "../ui/quota";
 import { Empty, Failed, Notice } from "../ui/states";
 import { toastError } from "../ui/toast";
 
@@ -98,7 +98,12 @@ export function Shell(): ComponentChildren {
       </header>
       <main ref={main} tabIndex={-1} class="stack">
         {session.tenant.status === "suspended" && (
-          <Notice tone="warn">This tenant is suspended: its links do not redirect.</Notice>
+          <Notice tone="warn">
+            This tenant is suspended.{" "}
+            {session.tenant.propagating
+              ? "Its links are being stopped, newest first. Some still redirect."
+              : "Each of its links stops redirecting once KV has been written for it."}
+          </Notice>
         )}
         <Screen key={section?.path} section={section} route={route} />
       </main>

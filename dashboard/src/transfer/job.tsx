@@ -16,15 +16,27 @@ import { LAYOUTS } from "./names";
 
 export type Import = Schemas["Import"];
 
-const POLL_MILLIS = { running: 700, paused: 60_000 };
+const POLL_MILLIS = { moving: 700, slow: 5000, still: 60_000 };
+/** How long a job must have stayed the same to count as each. */
+const UNCHANGED_MILLIS = { slow: 10_000, still: 120_000 };
+
+/** When each job's `updated_at` was first seen. It is timed here, since this clock and the server's may differ. */
+const moved = new Map<string, { updated: string; seen: number }>();
+
+function pollMillis({ id, updated_at: updated, paused_until: paused }: Import): number {
+  const last = moved.get(id);
+  const seen = last?.updated === updated ? last.seen : Date.now();
+  moved.set(id, { updated, seen });
+  if (paused || Date.now() - seen > UNCHANGED_MILLIS.still) return POLL_MILLIS.still;
+  return Date.now() - seen > UNCHANGED_MILLIS.slow ? POLL_MILLIS.slow : POLL_MILLIS.moving;
+}
 
 export function useImport(id: string | undefined): UseQueryResult<Import> {
   return useQuery({
     queryKey: ["import", id],
     queryFn: () => answer(api.GET("/v1/imports/{id}", { params: { path: { id: id ?? "" } } })),
     enabled: id !== undefined,
-    refetchInterval: ({ state: { data } }) =>
-      data?.status === "running" && (data.paused_until ? POLL_MILLIS.paused : POLL_MILLIS.running),
+    refetchInterval: ({ state: { data } }) => data?.status === "running" && pollMillis(data),
   });
 }
 

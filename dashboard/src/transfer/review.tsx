@@ -104,8 +104,13 @@ export function Review({ file, onCancel }: { file: File; onCancel: () => void })
       {started.data && <Columns started={started.data} mapping={mapping} onChange={map} />}
       <ImportOptions options={options} onChange={changeOptions} isUnread={started.isError} />
       <footer class="save-bar">
-        <span class="soft grow">Rows that fail do not hold back the rest.</span>
-        <button type="button" class="button" onClick={onCancel}>
+        <span class="soft grow" role="status">
+          {start.isPending
+            ? "Sending the file. You can cancel the import once it has started."
+            : "Rows that fail do not hold back the rest."}
+        </span>
+        {/* A file that is on its way cannot be called back: the server may have all of it already. */}
+        <button type="button" class="button" disabled={start.isPending} onClick={onCancel}>
           Cancel
         </button>
         {started.isError ? (
@@ -120,7 +125,7 @@ export function Review({ file, onCancel }: { file: File; onCancel: () => void })
             Try again
           </button>
         ) : (
-          <button class="button primary" disabled={!writes}>
+          <button class="button primary" disabled={!writes || start.isPending}>
             {writes === undefined ? "Import" : `Import ${counted(writes, "link")}`}
           </button>
         )}

@@ -9,19 +9,26 @@ export function ChipsField({
   value,
   onChange,
   suggestions = [],
+  onType,
   names,
   placeholder,
   ...labelled
 }: Bound<string[]> & {
   suggestions?: string[];
+  /** Hears the text that is not a value yet. */
+  onType?: (text: string) => void;
   /** Makes it a choice among these values, shown by their names. */
   names?: Record<string, string>;
   placeholder?: string;
 }): ComponentChildren {
   const [typed, setTyped] = useState("");
+  const type = (text: string): void => {
+    setTyped(text);
+    onType?.(text);
+  };
   const nameOf = (item: string): string | undefined => (names && Object.hasOwn(names, item) ? names[item] : item);
   const add = (text: string): void => {
-    setTyped("");
+    type("");
     if (text.trim() && !value.includes(text.trim())) onChange([...value, text.trim()]);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -29,7 +36,8 @@ export function ChipsField({
       event.preventDefault();
       add(typed);
     }
-    if (event.key === "Backspace" && !typed) onChange(value.slice(0, -1));
+    // A key that is held down stops where the typed text ends.
+    if (event.key === "Backspace" && !typed && !event.repeat) onChange(value.slice(0, -1));
   };
   return (
     <Field {...labelled}>
@@ -68,7 +76,7 @@ export function ChipsField({
                 autocapitalize="off"
                 placeholder={value.length > 0 ? "" : placeholder}
                 value={typed}
-                onInput={(event) => setTyped(event.currentTarget.value)}
+                onInput={(event) => type(event.currentTarget.value)}
                 onKeyDown={onKeyDown}
                 onBlur={() => add(typed)}
               />

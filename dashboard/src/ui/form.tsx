@@ -65,7 +65,7 @@ function useCause(name: string): string | undefined {
     : error.message;
 }
 
-export interface Labelled {
+interface Labelled {
   /** The field as the API names it, such as `rules[0].url`. */
   name: string;
   label: string;
@@ -112,7 +112,7 @@ export function Field({
 
 type Extras = Pick<
   ComponentProps<"input">,
-  "placeholder" | "required" | "autofocus" | "autocomplete" | "inputMode" | "disabled" | "onBlur"
+  "placeholder" | "required" | "autocomplete" | "inputMode" | "disabled" | "onBlur"
 >;
 
 export function TextField({
