@@ -2,7 +2,9 @@
 
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { ROOT } from "../scripts/processes.mjs";
 import { ADMIN_TOKEN, post, product, startWorkerd } from "../tests/workerd/runtime.mjs";
 
 /** @typedef {import("../tests/workerd/runtime.mjs").Worker} Worker */
@@ -17,6 +19,24 @@ const LONGEST_DRAIN_MILLIS = 120_000;
 
 /** @type {Recipe} The product with no limit on API calls, and no asset router in front of it. */
 export const linkforge = (settings) => ({ ...product({ ...settings, rateLimits: { API_CALLS: 1e9 } }), assets: undefined });
+
+/** @type {Recipe} The product, and at `/__wasm` the size of its memory, which never shrinks. `/__cron` runs the cron. */
+export function weighed({ name }) {
+  const worker = linkforge({ name, probed: false });
+  const sources = {
+    "weighed.js": `import { memories } from "./memories.js"; import product from "./product.js"; export * from "./product.js";
+      const bytes = () => Response.json(Math.max(...memories.map(({ buffer }) => buffer.byteLength)));
+      const cron = async (env, ctx) => (await product.scheduled({}, env, ctx), new Response(null, { status: 204 }));
+      export default {
+        fetch: (request, env, ctx) =>
+          request.url.endsWith("/__wasm") ? bytes() : request.url.endsWith("/__cron") ? cron(env, ctx) : product.fetch(request, env, ctx),
+      };`,
+    "memories.js": `export const memories = [];
+      WebAssembly.Instance = class extends WebAssembly.Instance { constructor(...args) { super(...args); memories.push(this.exports.memory); } };`,
+  };
+  const added = Object.entries(sources).map(([file, contents]) => ({ type: "ESModule", path: join(ROOT, file), contents }));
+  return /** @type {any} */ ({ ...worker, modules: [...added, .../** @type {unknown[]} */ (/** @type {any} */ (worker).modules)] });
+}
 
 /** The name of a Worker's twin inside the probe: slower, but it counts storage operations. */
 export const counted = (/** @type {string} */ name) => `${name}-counted`;
@@ -40,8 +60,9 @@ function ownWorkerds() {
 /**
  * @param {string} folder Its storage.
  * @param {Record<string, Recipe>} rivals Workers to run beside the one named `linkforge`.
+ * @param {{ inspect?: boolean, onLog?: (line: string) => void }} settings
  */
-export async function openStage(folder, rivals = {}) {
+export async function openStage(folder, rivals = {}, { inspect = false, onLog = console.error } = {}) {
   const workers = Object.entries({ linkforge, ...rivals }).flatMap(([name, recipe]) => [
     recipe({ name, probed: false }),
     recipe({ name: counted(name), probed: true }),
@@ -49,8 +70,9 @@ export async function openStage(folder, rivals = {}) {
   const others = ownWorkerds();
   const { miniflare, origins, storage } = await startWorkerd(workers, {
     folder,
+    inspect,
     // wrk hangs up on the requests in flight at the end of each turn.
-    onLog: ({ message }) => /disconnected|Broken pipe|reset by peer/.test(message) || console.error(message),
+    onLog: ({ message }) => /disconnected|Broken pipe|reset by peer/.test(message) || onLog(message),
   });
   const pid = ownWorkerds().find((found) => !others.includes(found));
   assert(pid, "workerd is not among this process's children");
@@ -63,6 +85,7 @@ export async function openStage(folder, rivals = {}) {
     pid,
     storage,
     cpuMicros,
+    inspectorUrl: () => miniflare.getInspectorURL(),
     close: () => miniflare.dispose(),
 
     /** Waits until background work has stopped using the CPU. */

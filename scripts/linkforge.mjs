@@ -59,6 +59,10 @@ const CHECKOUT_COMMANDS = {
     await build();
     await run("node", ["bench/main.mjs", ...args]);
   },
+  async soak(args) {
+    await build();
+    await run("node", ["bench/soak/main.mjs", ...args]);
+  },
   async lint() {
     await generateClient();
     await run("eslint", ["--max-warnings=0", "."]);

@@ -1,13 +1,11 @@
 // Imports beside single creates and a bare loop of KV writes, at two sizes; exports beside imports.
 
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ROOT } from "../../scripts/processes.mjs";
 import { ADMIN_TOKEN, post, scratchFolder, script } from "../../tests/workerd/runtime.mjs";
 import { columns, median, turn } from "../load.mjs";
 import { heading, table, target } from "../report.mjs";
-import { linkforge, openStage } from "../stage.mjs";
+import { openStage, weighed } from "../stage.mjs";
 import { VISITORS } from "../visitors.mjs";
 
 /** @typedef {import("../stage.mjs").Stage} Stage */
@@ -29,20 +27,6 @@ const urlOf = (/** @type {number} */ index) => `https://example.com/articles/202
 function fileOf(prefix, rows) {
   const row = (/** @type {number} */ index) => `${prefix}${index},${urlOf(index)},Article number ${index},team-${index % 10},2026-03-04 10:15:00,${index % 500}\n`;
   return `slug,url,title,tags,created_at,clicks\n${Array.from({ length: rows }, (_, index) => row(index)).join("")}`;
-}
-
-/** @type {import("../stage.mjs").Recipe} The product, and at `/__wasm` the size of its memory, which never shrinks. */
-function weighed({ name }) {
-  const worker = linkforge({ name, probed: false });
-  const sources = {
-    "weighed.js": `import { memories } from "./memories.js"; import product from "./product.js"; export * from "./product.js";
-      const bytes = () => Response.json(Math.max(...memories.map(({ buffer }) => buffer.byteLength)));
-      export default { fetch: (request, env, ctx) => (request.url.endsWith("/__wasm") ? bytes() : product.fetch(request, env, ctx)) };`,
-    "memories.js": `export const memories = [];
-      WebAssembly.Instance = class extends WebAssembly.Instance { constructor(...args) { super(...args); memories.push(this.exports.memory); } };`,
-  };
-  const added = Object.entries(sources).map(([file, contents]) => ({ type: "ESModule", path: join(ROOT, file), contents }));
-  return /** @type {any} */ ({ ...worker, modules: [...added, .../** @type {unknown[]} */ (/** @type {any} */ (worker).modules)] });
 }
 
 /**
