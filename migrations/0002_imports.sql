@@ -35,10 +35,10 @@ CREATE TABLE imported_urls (
   PRIMARY KEY (tenant, fingerprint)
 ) STRICT, WITHOUT ROWID;
 
--- One row: the links that imports have written today.
+-- One row: the rows that imports have written today.
 CREATE TABLE import_budget (
   id INTEGER PRIMARY KEY CHECK (id = 1),
   day INTEGER NOT NULL DEFAULT 0,
-  links INTEGER NOT NULL DEFAULT 0
+  rows_written INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 INSERT INTO import_budget (id) VALUES (1);

@@ -13,17 +13,10 @@ pub async fn run(app: &App, eager: bool) -> Result<Run, Fault> {
     let (plan, now) = (app.plan(), app.now());
     let mut statements = Vec::from(Backlog::statements(plan));
     statements.extend([restamp::select_unfinished(), job::select_overdue(now)]);
-    let reads = statements.len();
     statements
         .extend([sign_ins::remove_expired(plan, now), idempotency::remove_expired(plan, now)]);
-    let rows = match app.platform.batch(&statements).await {
-        // D1 takes no more writes today, which is no reason not to look.
-        Err(Fault::DailyCap(_) | Fault::Full(_)) => {
-            app.platform.batch(statements.get(..reads).unwrap_or_default()).await
-        }
-        rows => rows,
-    };
-    let mut rows = rows?.into_iter();
+    // If D1 takes no writes, the run ends here: no KV write can be stamped, so reading KV is waste.
+    let mut rows = app.platform.batch(&statements).await?.into_iter();
     let backlog = Backlog::from_rows(&mut rows)?;
     restamp::resume(app, &rows.next().unwrap_or_default()).await?;
     let run = projection::run(app, backlog, eager).await;

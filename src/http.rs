@@ -59,15 +59,39 @@ pub enum BodyError {
     Broken,
 }
 
+/// What a click is made of. Whatever the request does not say is empty.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sender<'a> {
+    pub address: &'a str,
+    pub user_agent: &'a str,
+    pub referrer: &'a str,
+    /// `Sec-Purpose`, and the `Purpose` of older browsers.
+    pub purpose: &'a str,
+    pub country: &'a str,
+    pub city: &'a str,
+}
+
+/// What only rules ask about a sender.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Locale<'a> {
+    pub region: &'a str,
+    pub continent: &'a str,
+    pub accept_language: &'a str,
+}
+
+/// A request that can still say who sent it after it has been answered.
+pub trait Sent {
+    fn sender(&self) -> Sender<'_>;
+}
+
 /// Nothing is copied from the runtime until it is asked for.
 #[async_trait(?Send)]
-pub trait Request {
+pub trait Request: Sent {
     fn method(&self) -> Method;
     fn url(&self) -> &str;
     /// `name` is in lower case.
     fn header(&self, name: &'static str) -> Option<String>;
-    /// A property of `request.cf`, such as `country`.
-    fn cf(&self, name: &'static str) -> Option<String>;
+    fn locale(&self) -> Locale<'_>;
     /// The body's next piece, or `None` at its end.
     async fn chunk(&self) -> Result<Option<Vec<u8>>, BodyError>;
 
@@ -76,13 +100,9 @@ pub trait Request {
         None
     }
 
-    /// The same request without its body, to be read after it has been answered.
-    fn keep(&self) -> Option<Box<dyn Request>> {
+    /// For reading later, if the runtime allows that.
+    fn keep(&self) -> Option<Rc<dyn Sent>> {
         None
-    }
-
-    fn client_address(&self) -> String {
-        self.header("cf-connecting-ip").unwrap_or_default()
     }
 
     /// The whole body. Reading stops as soon as it is known to be too long.

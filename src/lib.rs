@@ -2,8 +2,9 @@
 //!
 //! - `cloudflare`: events and adapters; the only code that names the runtime
 //! - `simulation`, `fuzzing`: for tests, a model of production with its faults, and damaged input
-//! - `front`, `cron`: what a request and a scheduled run set off
+//! - `front`: what a request sets off
 //! - `api`: the routes under `/v1` and their OpenAPI document
+//! - `cron`: what a scheduled run sets off
 //! - `transfer`: import and export
 //! - `redirect`: the hot path
 //! - `links`, `domains`, `accounts`: the product's nouns, their actions and their SQL

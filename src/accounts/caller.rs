@@ -34,7 +34,7 @@ pub struct Caller {
     /// `None` for the operator.
     pub key: Option<ApiKey>,
     /// Empty for the operator.
-    pub(super) key_hash: String,
+    pub key_hash: String,
 }
 
 impl Caller {

@@ -1,6 +1,5 @@
 //! Sign-ins: the cookie that a browser holds in place of a key.
 
-use super::caller::Caller;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
 use crate::limits::Plan;
@@ -14,12 +13,12 @@ pub(super) fn hash(settings: &Settings, cookie: &Token) -> String {
     settings.admin_token.sign(cookie.reveal().as_bytes())
 }
 
-pub async fn begin(app: &App, settings: &Settings, caller: &Caller) -> Result<Token, Fault> {
+pub async fn begin(app: &App, settings: &Settings, key_hash: &str) -> Result<Token, Fault> {
     let cookie = Token::new(encode(&random::<32>(&*app.platform)?));
     let insert = sql!(
         "INSERT INTO sign_ins (hash, key_hash, expires_at) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING",
         hash(settings, &cookie),
-        caller.key_hash.as_str(),
+        key_hash,
         app.now().plus(SIGN_IN_MILLIS),
     );
     app.send(&[insert]).await.result.map(|_| cookie)
@@ -32,12 +31,9 @@ pub async fn end(app: &App, settings: &Settings, cookie: &Token) -> Result<(), F
         .map(drop)
 }
 
-/// Ends every sign-in made with the caller's key or token.
-pub async fn end_all(app: &App, caller: &Caller) -> Result<(), Fault> {
-    app.send(&[sql!("DELETE FROM sign_ins WHERE key_hash = ?1", caller.key_hash.as_str())])
-        .await
-        .result
-        .map(drop)
+/// Ends every sign-in made with this key, or with `ADMIN_TOKEN` if the hash is empty.
+pub async fn end_all(app: &App, key_hash: &str) -> Result<(), Fault> {
+    app.send(&[sql!("DELETE FROM sign_ins WHERE key_hash = ?1", key_hash)]).await.result.map(drop)
 }
 
 pub fn remove_expired(plan: Plan, now: Timestamp) -> Statement {

@@ -7,6 +7,7 @@ use super::click_filters::Filtered;
 use super::frame::input::Limit;
 #[cfg(test)]
 use super::frame::openapi::Operation;
+use super::frame::output::{CSV, NDJSON, download};
 use super::frame::{Access, Call, Input, Json, NoContent, Output, Path, Route, route};
 use crate::accounts::keys::Scope;
 use crate::clicks::query::{self, Position};
@@ -87,16 +88,13 @@ async fn list_clicks(
     Ok(Json(Page { data, next_cursor: next.map(|next| next.to_string()) }))
 }
 
-const CSV: &str = "text/csv; charset=utf-8";
-const NDJSON: &str = "application/x-ndjson";
-
 struct Download<const IS_CSV: bool>(Body);
 
 impl<const IS_CSV: bool> Output for Download<IS_CSV> {
     fn respond(self) -> Result<Response, Problem> {
-        let (media_type, ending) = if IS_CSV { (CSV, "csv") } else { (NDJSON, "ndjson") };
-        let disposition = format!("attachment; filename=\"clicks.{ending}\"");
-        Ok(Response::new(200, media_type, self.0).with("content-disposition", disposition))
+        let (media_type, name) =
+            if IS_CSV { (CSV, "clicks.csv") } else { (NDJSON, "clicks.ndjson") };
+        Ok(download(media_type, name, self.0))
     }
 
     #[cfg(test)]

@@ -1,7 +1,8 @@
 //! `/v1/export`: a tenant's links as a file.
 
+use super::frame::output::{CSV, NDJSON, download};
 use super::frame::{Access, Call, Output, Query, Route, route};
-use super::imports::{CSV, client, download};
+use super::imports::client;
 use crate::accounts::keys::Scope;
 use crate::http::{Body, Response};
 use crate::problem::Problem;
@@ -11,7 +12,8 @@ use crate::transfer::order::Order;
 pub const ROUTES: &[Route] = &[
     route!(Get "/v1/export", Access::Scope(Scope::LinksRead), export_links,
     "Export links, newest first
-     One request gives up to 400,000 links, or 45,000 on the Free plan. If there are more, the
+     One request gives up to 250,000 links, or 45,000 on the Free plan, and never more than an
+     import takes. If there are more, the
      file's last line has the `cursor` of the next part. Only an `admin` key gets password hashes."),
 ];
 
@@ -21,13 +23,13 @@ impl Output for Exported {
     fn respond(self) -> Result<Response, Problem> {
         Ok(match self.0 {
             Format::Csv => download(CSV, "links.csv", self.1),
-            Format::Ndjson => download("application/x-ndjson", "links.ndjson", self.1),
+            Format::Ndjson => download(NDJSON, "links.ndjson", self.1),
         })
     }
 
     #[cfg(test)]
     fn describe(operation: &mut super::frame::openapi::Operation<'_>) {
-        operation.answer(200, &["text/csv", "application/x-ndjson"]);
+        operation.answer(200, &["text/csv", NDJSON]);
     }
 }
 

@@ -3,6 +3,7 @@
 use super::frame::input::Paging;
 #[cfg(test)]
 use super::frame::openapi::Operation;
+use super::frame::output::{CSV, download};
 use super::frame::{Access, Call, Input, Json, Output, Path, Query, Route, route};
 use crate::accounts::keys::Scope;
 use crate::accounts::new_id;
@@ -11,9 +12,10 @@ use crate::limits::transfer::PAGE_IMPORTS;
 use crate::model::page::Page;
 use crate::problem::Problem;
 use crate::transfer::check_size;
+use crate::transfer::client::Client;
 use crate::transfer::import::job::{self, Import};
 use crate::transfer::import::options::Options;
-use crate::transfer::order::{Client, Order};
+use crate::transfer::order::Order;
 
 const WRITE: Access = Access::Scope(Scope::LinksWrite);
 
@@ -66,13 +68,6 @@ impl Output for Started {
     fn describe(operation: &mut Operation<'_>) {
         operation.json_answer::<crate::transfer::import::upload::StartedImport>(202);
     }
-}
-
-pub(super) const CSV: &str = "text/csv; charset=utf-8";
-
-pub(super) fn download(content_type: &'static str, name: &str, body: Body) -> Response {
-    Response::new(200, content_type, body)
-        .with("content-disposition", format!("attachment; filename=\"{name}\""))
 }
 
 struct FailedRows(Body);

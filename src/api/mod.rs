@@ -28,9 +28,10 @@ use crate::http::{Method, Request, Response};
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
 use crate::model::host::{UrlParts, is_built_in};
+use crate::model::site::Site;
 use crate::problem::{Code, Problem};
+use crate::redirect::locate;
 use crate::redirect::visit::Visit;
-use crate::redirect::{Place, place};
 
 /// Of two paths that fit, the earlier wins: `/v1/links/bulk` stands before `/v1/links/{id}`.
 const RESOURCES: &[&[Route]] = &[
@@ -72,7 +73,7 @@ pub async fn answer(app: &App, request: &dyn Request, url: UrlParts<'_>) -> Resp
 
 fn preflight() -> Response {
     Response::empty(204)
-        .with("access-control-allow-methods", "GET, POST, PUT, PATCH, DELETE")
+        .with("access-control-allow-methods", "GET, POST, PATCH, DELETE")
         .with(
             "access-control-allow-headers",
             "authorization, content-type, idempotency-key, if-match, x-tenant",
@@ -117,8 +118,8 @@ async fn require_default_domain(
     request: &dyn Request,
     url: UrlParts<'_>,
 ) -> Result<(), Problem> {
-    match place(app, &Visit::new(request, url, app.now())).await {
-        Ok(Place::Default) => Ok(()),
+    match locate::site(app, &Visit::new(request, url, app.now())).await {
+        Ok(Site::Default) => Ok(()),
         Ok(_) => Err(Problem::new(
             Code::NotFound,
             "The API is on the default domain. With DEFAULT_HOST set it is on this one too.",

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::frame::{Access, Call, Json, Route, route};
 use crate::cron;
 use crate::problem::Problem;
-use crate::projection::state::{self, Health};
+use crate::projection::health::{Health, health};
 use crate::projection::{Run, sweep};
 
 pub const ROUTES: &[Route] = &[
@@ -25,12 +25,12 @@ struct ProjectionProgress {
 }
 
 async fn get_projection(call: &Call<'_>, (): ()) -> Result<Json<Health>, Problem> {
-    Ok(Json(state::health(call.app).await?))
+    Ok(Json(health(call.app).await?))
 }
 
 async fn run_projection(call: &Call<'_>, (): ()) -> Result<Json<ProjectionProgress>, Problem> {
     let run = cron::run(call.app, true).await?;
-    Ok(Json(ProjectionProgress { run, projection: state::health(call.app).await? }))
+    Ok(Json(ProjectionProgress { run, projection: health(call.app).await? }))
 }
 
 async fn rebuild_projection(call: &Call<'_>, (): ()) -> Result<Json<ProjectionProgress>, Problem> {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::frame::{Access, Call, Json, Output, Route, route};
+use crate::clicks::store::retention_days;
 use crate::http::Response;
 use crate::ports::sql;
 use crate::problem::{Code, Problem};
@@ -38,6 +39,9 @@ async fn get_health(call: &Call<'_>, (): ()) -> Result<Json<Health>, Problem> {
             "These bindings are missing from wrangler.toml: {}.",
             unbound.join(", ")
         ));
+    }
+    if let Err(advice) = retention_days(platform.var("CLICK_RETENTION_DAYS")) {
+        return missing(advice.to_owned());
     }
     // This reads no row, so polling it costs none of D1's allowance.
     let tables = MIGRATIONS

@@ -63,7 +63,7 @@ async fn sign_in(call: &Call<'_>, (): ()) -> Result<Headed<Created<Session>>, Pr
     if call.request.header("authorization").is_none() {
         return Err(Problem::new(Code::Unauthorized, "Signing in needs a key or ADMIN_TOKEN."));
     }
-    let cookie = sign_ins::begin(call.app, call.settings, call.caller()?).await?;
+    let cookie = sign_ins::begin(call.app, call.settings, &call.caller()?.key_hash).await?;
     Ok(Headed(Created(session(call)?), set_cookie(call, cookie.reveal(), SIGN_IN_MILLIS / SECOND)))
 }
 
@@ -83,7 +83,7 @@ async fn sign_out(
     Query(query): Query<SignOut>,
 ) -> Result<Headed<NoContent>, Problem> {
     if query.everywhere {
-        sign_ins::end_all(call.app, call.caller()?).await?;
+        sign_ins::end_all(call.app, &call.caller()?.key_hash).await?;
     } else if let Some(cookie) = cookie(call.request, call.settings) {
         sign_ins::end(call.app, call.settings, &cookie).await?;
     }

@@ -45,12 +45,8 @@ impl<'a> ClickStore<'a> {
         self.call(Call::TakeSlot { link, max_clicks, visit }, &[]).await.map_err(cause)
     }
 
-    pub async fn slots_taken_by_each(self, links: Vec<LinkId>) -> Result<Vec<u64>, Fault> {
-        self.call(Call::SlotsTakenByEach(links), &[]).await.map_err(cause)
-    }
-
-    pub async fn slots_taken(self, link: LinkId) -> Result<u64, Fault> {
-        self.call(Call::SlotsTaken(link), &[]).await.map_err(cause)
+    pub async fn slots_taken(self, links: Vec<LinkId>) -> Result<Vec<u64>, Fault> {
+        self.call(Call::SlotsTaken(links), &[]).await.map_err(cause)
     }
 
     pub async fn erase(self, link: LinkId) -> Result<(), Problem> {

@@ -47,8 +47,7 @@ pub enum Call {
         max_clicks: u64,
         visit: Ticket,
     },
-    SlotsTaken(LinkId),
-    SlotsTakenByEach(Vec<LinkId>),
+    SlotsTaken(Vec<LinkId>),
     /// Answered with the `from` of the next step, or null after the last.
     Erase {
         link: LinkId,

@@ -71,15 +71,6 @@ extern "C" {
     fn collect(rows: &JsValue) -> Result<Array, JsValue>;
 }
 
-/// Durable Objects word their caps otherwise than D1 and KV do.
-pub fn object_fault(error: JsValue) -> Fault {
-    match fault(error) {
-        Fault::Other(message) if message.contains("free tier") => Fault::DailyCap(message),
-        Fault::Other(message) if message.contains("SQLITE_FULL") => Fault::Full(message),
-        fault => fault,
-    }
-}
-
 fn to_js(value: &Value<'_>) -> JsValue {
     match value {
         Value::Null => JsValue::NULL,
@@ -117,7 +108,7 @@ impl Host for Object {
 
     fn run(&self, sql: &'static str, params: &[Value<'_>]) -> Result<Vec<Row>, Fault> {
         let cursor = self.storage.sql().exec(name(sql), &params.iter().map(to_js).collect());
-        let rows = cursor.and_then(|cursor| collect(&cursor.raw()?)).map_err(object_fault)?;
+        let rows = cursor.and_then(|cursor| collect(&cursor.raw()?)).map_err(fault)?;
         let row = |row: JsValue| Row(row.unchecked_into::<Array>().iter().map(from_js).collect());
         Ok(rows.iter().map(row).collect())
     }
@@ -129,7 +120,7 @@ impl Host for Object {
             outcome = work();
             if outcome.is_ok() { Ok(()) } else { Err(JsValue::NULL) }
         });
-        outcome.and(committed.map_err(object_fault))
+        outcome.and(committed.map_err(fault))
     }
 
     async fn alarm(&self) -> Result<Option<Timestamp>, Fault> {

@@ -7,8 +7,8 @@ use wasm_bindgen::prelude::*;
 use worker::js_sys::{Promise, Uint8Array};
 use worker::wasm_bindgen_futures::JsFuture;
 
-use super::click_object::{STREAM_TYPE, object_fault};
-use super::js::{name, property, within};
+use super::click_object::STREAM_TYPE;
+use super::js::{fault, name, property, within};
 use super::platform::Cloudflare;
 use crate::model::ids::TenantId;
 use crate::ports::{ClickStores, Fault};
@@ -35,15 +35,14 @@ extern "C" {
 impl Cloudflare {
     /// Through a new stub each time, since one that has failed stays broken.
     fn call_store(&self, tenant: &TenantId, message: &[u8]) -> Result<Promise, Fault> {
-        call_object(&self.binding("CLICKS")?, tenant.as_str(), &message.into())
-            .map_err(object_fault)
+        call_object(&self.binding("CLICKS")?, tenant.as_str(), &message.into()).map_err(fault)
     }
 }
 
 /// Every call to a store is safe to repeat, so any failure but overload is worth another try.
 async fn outcome(call: Result<Promise, JsValue>) -> Result<JsValue, Fault> {
-    JsFuture::from(call.map_err(object_fault)?).await.map_err(|error| {
-        match (property(&error, "overloaded").is_truthy(), object_fault(error)) {
+    JsFuture::from(call.map_err(fault)?).await.map_err(|error| {
+        match (property(&error, "overloaded").is_truthy(), fault(error)) {
             (true, fault) => Fault::Overloaded(fault.to_string()),
             (false, Fault::Other(message)) => Fault::Transient(message),
             (false, fault) => fault,

@@ -12,10 +12,9 @@ use crate::ports::{Fault, Param, Rows, Sql, Statement};
 extern "C" {
     type Database;
     #[wasm_bindgen(method, js_name = withSession, catch)]
-    fn with_session(this: &Database, constraint: &JsValue) -> Result<Session, JsValue>;
+    fn with_session(this: &Database, constraint: &JsValue) -> Result<JsValue, JsValue>;
 
-    #[derive(Clone)]
-    pub type Session;
+    type Session;
     #[wasm_bindgen(method, catch)]
     fn prepare(this: &Session, sql: &JsValue) -> Result<Prepared, JsValue>;
     #[wasm_bindgen(method, catch)]
@@ -39,13 +38,14 @@ fn to_js(param: &Param) -> JsValue {
 impl Cloudflare {
     fn session(&self) -> Result<Session, Fault> {
         let mut session = self.session.borrow_mut();
-        Ok(match &*session {
-            Some(open) => open.clone(),
+        let open = match &*session {
+            Some(open) => open,
             None => {
                 let opened = self.binding::<Database>("DB")?.with_session(name("first-primary"));
-                session.insert(opened.map_err(fault)?).clone()
+                session.insert(opened.map_err(fault)?)
             }
-        })
+        };
+        Ok(open.clone().unchecked_into())
     }
 
     async fn send(
@@ -81,7 +81,7 @@ impl Sql for Cloudflare {
     }
 
     fn bookmark(&self) -> Option<String> {
-        self.session.borrow().as_ref()?.bookmark().ok().flatten()
+        self.session.borrow().as_ref()?.unchecked_ref::<Session>().bookmark().ok().flatten()
     }
 
     fn return_to_primary(&self) {

@@ -28,6 +28,9 @@ use crate::{cron, front};
 use platform::{Cloudflare, ExecutionContext};
 use request::{Incoming, JsRequest};
 
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 thread_local! {
     static ISOLATE: Rc<Isolate> = Rc::default();
 }

@@ -8,7 +8,6 @@ use wasm_bindgen::prelude::*;
 use worker::js_sys::{Date, Function, Promise, Uint8Array};
 use worker::wasm_bindgen_futures::{JsFuture, future_to_promise};
 
-use super::d1::Session;
 use super::js::{fault, from_json, name, object, property, settle, to_text};
 use crate::model::secret::encode;
 use crate::model::time::Timestamp;
@@ -43,7 +42,8 @@ extern "C" {
 pub struct Cloudflare {
     env: JsValue,
     context: ExecutionContext,
-    pub(super) session: RefCell<Option<Session>>,
+    /// D1's, once a query has opened it.
+    pub(super) session: RefCell<Option<JsValue>>,
     request_id: OnceCell<String>,
 }
 

@@ -10,7 +10,7 @@ use worker::js_sys::Uint8Array;
 
 use super::js::name;
 use crate::http::{Body, NO_STORE, Response};
-use crate::limits::redirect::{KEPT_LOCATION_BYTES, KEPT_LOCATIONS};
+use crate::limits::redirect::{KEPT_LOCATION_BYTES, KEPT_REDIRECTS};
 use crate::model::Map;
 
 // A response copies its headers, and copying from `Headers` is quicker than from a plain object.
@@ -28,34 +28,37 @@ export function respond(status, body, headers) {
 extern "C" {
     fn cache_headers(cache_control: &str) -> JsValue;
     #[wasm_bindgen(catch)]
-    fn redirect(status: u16, location: &JsValue, headers: &JsValue) -> Result<JsValue, JsValue>;
+    fn redirect(status: u16, location: &str, headers: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch)]
     fn respond(status: u16, body: &JsValue, headers: &JsValue) -> Result<JsValue, JsValue>;
 }
 
+/// The `Rc` keeps the address from being reused. The response is kept from the second visit on.
+type Kept = (Rc<str>, Option<JsValue>);
+
 thread_local! {
     static NO_STORE_HEADERS: JsValue = cache_headers(NO_STORE);
-    /// Destinations as JavaScript strings, by their address, which the `Rc` keeps from being reused.
-    static LOCATIONS: RefCell<Map<*const u8, (Rc<str>, JsValue)>> = RefCell::default();
+    /// By the address of the destination, and the status.
+    static REDIRECTS: RefCell<Map<(*const u8, u16), Kept>> = RefCell::default();
 }
 
+/// Only a body is used up by sending or tied to a request, so one redirect serves many visits.
 fn plain_redirect(status: u16, location: &Rc<str>) -> Result<JsValue, JsValue> {
-    let answer =
-        |location: &JsValue| NO_STORE_HEADERS.with(|headers| redirect(status, location, headers));
+    let fresh = || NO_STORE_HEADERS.with(|headers| redirect(status, location, headers));
     // One that no record shares was made for this visit alone.
     if Rc::strong_count(location) == 1 || location.len() > KEPT_LOCATION_BYTES {
-        return answer(&JsValue::from(&**location));
+        return fresh();
     }
-    LOCATIONS.with_borrow_mut(|kept| {
-        if kept.len() >= KEPT_LOCATIONS {
-            kept.clear();
+    REDIRECTS.with_borrow_mut(|kept| match kept.get_mut(&(location.as_ptr(), status)) {
+        Some((_, Some(response))) => Ok(response.clone()),
+        Some((_, seen_once)) => Ok(seen_once.insert(fresh()?).clone()),
+        None => {
+            if kept.len() >= KEPT_REDIRECTS {
+                kept.clear();
+            }
+            kept.insert((location.as_ptr(), status), (location.clone(), None));
+            fresh()
         }
-        answer(
-            &kept
-                .entry(location.as_ptr())
-                .or_insert_with(|| (location.clone(), JsValue::from(&**location)))
-                .1,
-        )
     })
 }
 

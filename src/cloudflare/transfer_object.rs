@@ -8,16 +8,16 @@ use worker::js_sys::Promise;
 use worker::wasm_bindgen_futures::JsFuture;
 use worker::{DurableObject, Env, State, durable_object};
 
-use super::click_object::object_fault;
-use super::js::property;
+use super::js::{fault, property};
 use super::platform::{Cloudflare, ExecutionContext};
 use super::request::Incoming;
 use super::{app, response};
 use crate::http::{Request, Response};
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, Transfers};
+use crate::transfer;
 use crate::transfer::import::runner;
-use crate::transfer::object::{self, Decoder, Object};
+use crate::transfer::object::{Decoder, Object};
 
 // An answer is its stream, and a refusal its text. The order is escaped to be fit for a header.
 #[wasm_bindgen(inline_js = "
@@ -64,7 +64,7 @@ extern "C" {
 }
 
 async fn settle(call: Result<Promise, JsValue>) -> Result<JsValue, Fault> {
-    JsFuture::from(call.map_err(object_fault)?).await.map_err(object_fault)
+    JsFuture::from(call.map_err(fault)?).await.map_err(fault)
 }
 
 #[async_trait(?Send)]
@@ -124,7 +124,7 @@ impl DurableObject for Transfer {
         let request = Incoming::new(JsValue::from(request.inner()).unchecked_into());
         let order = request.header("order").unwrap_or_default();
         let order = percent_encoding::percent_decode_str(&order).decode_utf8_lossy();
-        let response = match object::answer(&app, &self.storage, &order, &request).await {
+        let response = match transfer::answer(&app, &self.storage, &order, &request).await {
             Ok(body) => Response::new(200, "application/octet-stream", body),
             Err(problem) => {
                 if let Some(cause) = &problem.cause {

@@ -17,7 +17,7 @@ use crate::model::record::{Record, Standing};
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, Statement, sql};
 use crate::problem::{Code, Problem};
-use crate::projection::records::{self, Staged};
+use crate::projection::records::{self, Fill, Pace, Staged};
 use crate::projection::writer::publish;
 use crate::routing::chain;
 use crate::routing::survey::Survey;
@@ -121,7 +121,8 @@ impl<'a> Change<'a> {
         let first_staged = statements.len();
         // Every visit to the host needs this record, so it never waits for the spare budget.
         let mut staged = vec![Staged { key: self.key, record, is_new: false }];
-        statements.extend(records::stage(&mut staged, self.app.plan(), now));
+        let pace = Pace::of(1, Fill::Now, self.app.plan());
+        statements.extend(records::stage(&mut staged, pace, now));
         let rows = self.app.platform.batch(&statements).await?;
         Ok(publish(self.app, staged, rows.get(first_staged..).unwrap_or_default(), now)?)
     }

@@ -7,17 +7,23 @@ use super::layouts::settings;
 use super::{LITTLE_MEMORY, Target, lines, texts};
 use crate::clicks::samples::{NOON, link};
 use crate::clicks::{Click, clipped};
-use crate::http::{BodyError, Method, Request};
+use crate::http::{self, BodyError, Locale, Method, Request, Sender};
 use crate::limits::clicks::USER_AGENT_BYTES;
 use crate::limits::redirect::LANGUAGES;
 use crate::model::agent::Agent;
 use crate::model::host::UrlParts;
 use crate::model::visitor::preferred_languages;
+use crate::redirect::Arrival;
 use crate::redirect::visit::Visit;
-use crate::redirect::with_click;
 
 /// A URL, and the name and value of the only header.
 struct Sent<'a>(&'a str, &'static str, &'a str);
+
+impl http::Sent for Sent<'_> {
+    fn sender(&self) -> Sender<'_> {
+        Sender { referrer: if self.1 == "referer" { self.2 } else { "" }, ..Sender::default() }
+    }
+}
 
 #[async_trait(?Send)]
 impl Request for Sent<'_> {
@@ -33,8 +39,8 @@ impl Request for Sent<'_> {
         (name == self.1).then(|| self.2.to_owned())
     }
 
-    fn cf(&self, _: &'static str) -> Option<String> {
-        None
+    fn locale(&self) -> Locale<'_> {
+        Locale::default()
     }
 
     async fn chunk(&self) -> Result<Option<Vec<u8>>, BodyError> {
@@ -142,7 +148,8 @@ fn source(input: &[u8]) -> bool {
     let counted = |referrer: &str| {
         let (request, kept) = (Sent(url.as_str(), "referer", referrer), std::cell::Cell::new(None));
         let visit = Visit::new(&request, UrlParts::of(url.as_str()).unwrap(), NOON);
-        with_click(&visit, link(0), None, &|click| kept.set(Some(click.stored(|it| (*it).into()))));
+        Arrival::of(&visit, link(0), None)
+            .click(visit.sender(), &|click| kept.set(Some(click.stored(|it| (*it).into()))));
         let click: Click = kept.take().unwrap();
         assert_eq!(click.utm_source, clipped(&source));
         click.referrer

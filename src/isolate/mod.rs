@@ -38,6 +38,7 @@ pub struct App {
 pub struct Sent {
     pub result: Result<Vec<Rows>, Fault>,
     pub in_doubt: bool,
+    pub sends: u32,
 }
 
 impl App {
@@ -71,7 +72,7 @@ impl App {
                 }
                 result => {
                     let unsure = matches!(result, Err(Fault::Transient(_) | Fault::Other(_)));
-                    return Sent { result, in_doubt: sends > 1 || unsure };
+                    return Sent { result, in_doubt: sends > 1 || unsure, sends };
                 }
             }
         }

@@ -105,12 +105,6 @@ impl Settings {
         }
     }
 
-    /// Whether a visit to `host`, if it is routed here and not registered, gets the default domain.
-    pub fn serves_default_domain(&self, host: &str) -> bool {
-        is_built_in(host)
-            || self.default_host.as_ref().is_none_or(|default| default.as_str() == host)
-    }
-
     /// Whether `host` is the name of the default domain, whatever the port.
     pub fn is_default_host(&self, host: &Host) -> bool {
         let port = UrlParts::of(&self.origin).unwrap_or_default().port;

@@ -1,7 +1,6 @@
 //! Bounds on requests to the API and on who makes them.
 
-use super::{ByPlan, KIB, MIB};
-use crate::model::time::DAY;
+use super::{ByPlan, DAY, KIB, MIB};
 
 /// Room for the largest link or domain, however its JSON is spaced and escaped.
 pub const BODY_BYTES: usize = 256 * KIB;

@@ -1,7 +1,6 @@
 //! The bounds of counting clicks and of answering questions about them.
 
-use super::{ByPlan, KIB, MIB};
-use crate::model::time::{DAY, MINUTE, SECOND};
+use super::{ByPlan, DAY, KIB, MIB, MINUTE, SECOND};
 
 /// How much of a `User-Agent` is read. The longest that browsers send are about 400 bytes.
 pub const USER_AGENT_BYTES: usize = 512;

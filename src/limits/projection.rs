@@ -1,7 +1,6 @@
 //! Bounds and deadlines of the projection from D1 to KV.
 
-use super::ByPlan;
-use crate::model::time::{HOUR, SECOND};
+use super::{ByPlan, HOUR, SECOND};
 
 /// No KV write starts later than this after its record was stamped dirty.
 pub const WRITER_DEADLINE_MILLIS: i64 = 25 * SECOND;
@@ -25,7 +24,7 @@ pub const FILL_GROUP: usize = 2 * CONCURRENT_WRITES;
 pub const FILL_PAUSE_MILLIS: i64 = 40;
 /// New links that one isolate is writing to KV. Further ones work through D1 and wait for the cron.
 pub const PENDING_FILLS: usize = 2000;
-/// KV writes a day for anything but edits. Free has 1,000, and half are kept for takedowns.
+/// KV writes a day for anything but edits. Free has 1,000, and half are kept for edits.
 pub const SPARE_WRITES: ByPlan<Option<usize>> = ByPlan { free: Some(500), paid: None };
 
 /// How long runs pause after KV refuses a write for the day, unless midnight comes first.

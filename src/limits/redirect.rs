@@ -1,7 +1,6 @@
 //! Bounds on a visit and on what an isolate remembers between visits.
 
-use super::{KIB, MIB};
-use crate::model::time::{MINUTE, SECOND};
+use super::{KIB, MIB, MINUTE, SECOND};
 
 /// The longest that the isolate cache can delay an edit made elsewhere.
 pub const CACHE_MILLIS: i64 = 10 * SECOND;
@@ -16,8 +15,8 @@ pub const OWN_WRITES_BYTES: usize = 4 * MIB;
 pub const KV_MISSES_BYTES: usize = MIB;
 /// What an entry takes beside its text: the record, the table's slot, the allocator's headers.
 pub const CACHE_ENTRY_BYTES: usize = 200;
-/// Destinations that are kept as JavaScript strings, to save decoding one at each visit: 4 MB at most.
-pub const KEPT_LOCATIONS: usize = 4096;
+/// Redirects that are kept ready-made, to save building one at each visit: about 6 MB at most.
+pub const KEPT_REDIRECTS: usize = 4096;
 pub const KEPT_LOCATION_BYTES: usize = 512;
 /// The least that KV allows.
 pub const KV_CACHE_TTL_SECONDS: u32 = 30;

@@ -2,8 +2,7 @@
 
 use super::links::LINK_BYTES;
 use super::projection::WRITES_PER_INVOCATION;
-use super::{ByPlan, KIB, MIB};
-use crate::model::time::{DAY, HOUR, MINUTE, SECOND};
+use super::{ByPlan, DAY, HOUR, KIB, MIB, MINUTE, SECOND};
 
 /// The largest request that Cloudflare passes on, unless the zone is on a business plan.
 pub const FILE_BYTES: usize = 100_000_000;
@@ -30,9 +29,12 @@ pub const JSON_DEPTH: usize = 8;
 pub const SLICE_ROWS: ByPlan<usize> = ByPlan { free: 100, paid: WRITES_PER_INVOCATION };
 /// A slice is one stored value, and its failed rows another. Either may take 2 MB.
 pub const SLICE_BYTES: usize = 256 * KIB;
-/// Links that imports write in a day. Each costs about six of Free's 100,000 written rows, and
-/// the other half is kept for everything else.
-pub const DAILY_LINKS: ByPlan<Option<u32>> = ByPlan { free: Some(8000), paid: None };
+/// Rows that imports write in a day: 8,000 plain links. The other half of Free's 100,000 is kept
+/// for everything else.
+pub const DAILY_ROWS: ByPlan<Option<usize>> = ByPlan { free: Some(48_000), paid: None };
+/// What a link costs of those, besides a row for each tag. A slug's rows include settling it in KV.
+pub const ROWS_PER_LINK: usize = 2;
+pub const ROWS_PER_SLUG: usize = 4;
 /// A tenant's imports that run at once. Each holds its file in storage.
 pub const RUNNING_IMPORTS: u32 = 5;
 
@@ -64,5 +66,9 @@ pub const PAGE_IMPORTS: usize = 20;
 pub const FAILURE_PAGE_BYTES: usize = 4 * MIB;
 
 pub const EXPORT_PAGE_LINKS: usize = 1000;
+/// A part of an export ends where one more page could make it too large to import. CSV and JSON
+/// make a page's text up to three times as long as it is stored.
+pub const EXPORT_BYTES: usize = FILE_BYTES - 4 * super::links::READ_BYTES;
+pub const EXPORT_SLUGS: usize = FILE_SLUGS - EXPORT_PAGE_LINKS * (1 + super::links::ALIASES);
 /// Pages of one export request. An invocation has 50 D1 queries on Free, and 30 s of CPU.
 pub const EXPORT_PAGES: ByPlan<u32> = ByPlan { free: 45, paid: 400 };

@@ -12,7 +12,7 @@ use crate::model::ids::TenantId;
 use crate::model::label::Tag;
 use crate::model::time::Timestamp;
 use crate::ports::{Param, Statement, sql};
-use crate::projection::records;
+use crate::projection::records::{self, Pace};
 
 pub struct Batch {
     pub statements: Vec<Statement>,
@@ -115,7 +115,7 @@ pub fn batch(
     plan: &mut Plan,
     facts: &Facts,
     stamp: (&str, &Actor, Timestamp),
-    kv_budget: Option<usize>,
+    pace: Pace,
 ) -> Batch {
     let (write, actor, now) = stamp;
     let tenant = &facts.tenant.id;
@@ -157,6 +157,6 @@ pub fn batch(
     statements.extend(tallies.statements(tenant));
 
     let first_staged = statements.len();
-    statements.extend(records::stage_within(&mut plan.records, kv_budget, now));
+    statements.extend(records::stage(&mut plan.records, pace, now));
     Batch { staged: first_staged..statements.len(), statements, proof }
 }

@@ -9,6 +9,8 @@ use crate::isolate::settings::Settings;
 use crate::model::host::{Host, UrlParts};
 use crate::model::ids::{LinkId, TenantId};
 use crate::model::key::Key;
+use crate::model::record::flag;
+use crate::model::site::Site;
 use crate::model::slug::Slug;
 use crate::ports::{Fault, Param, sql};
 use crate::problem::Problem;
@@ -77,12 +79,13 @@ pub(super) async fn by_slug(
     let select = sql!(
         "SELECT metadata ->> 'n' AS number FROM records WHERE metadata ->> 't' = ?1 AND key IN (
            SELECT ?2 UNION ALL
-           SELECT 'link@' || host || ':' || iif(site.metadata ->> 'f' & 16, ?3, ?4)
+           SELECT 'link@' || host || ':' || iif(site.metadata ->> 'f' & ?5, ?3, ?4)
            FROM domains CROSS JOIN records AS site ON site.key = 'domain:' || host WHERE tenant = ?1)",
         tenant.as_str(),
         Key::link(None, &slug.canonical(false)).as_str(),
         &*slug.canonical(true),
         &*slug.canonical(false),
+        flag::CASE_SENSITIVE,
     );
     let holders: Vec<Holder> = app.platform.query(select).await?.all()?;
     Ok(holders.into_iter().map(|holder| LinkId(holder.number)).collect())
@@ -99,12 +102,15 @@ pub async fn by_short_url(
     let url = url::Url::parse(&text).map(String::from).unwrap_or_default();
     let url = UrlParts::of(&url).ok_or_else(|| Problem::invalid("url", "must be a short URL"))?;
     let find = |survey: &mut Survey| {
-        let domain = url.host.parse().ok().and_then(|host: Host| survey.domain(host.as_str()));
-        // With no DEFAULT_HOST, every host that is not registered serves the default domain.
-        let is_ours = domain.is_some() || settings.serves_default_domain(url.host);
-        is_ours
-            .then(|| resolve(survey, domain.as_deref().map(|domain| (url.host, domain)), url.path))
-            .flatten()
+        let default_host = settings.default_host.as_ref();
+        let record = Site::needs_record(default_host, url.host)
+            .then(|| survey.record(&Key::domain(url.host)))
+            .flatten();
+        match Site::of(default_host, url.host, record) {
+            Site::Default => resolve(survey, None, url.path),
+            Site::Registered(domain) => resolve(survey, Some((url.host, &domain)), url.path),
+            Site::Nowhere => None,
+        }
     };
     let (record, _) =
         Survey::default().settle(app, find).await?.ok_or_else(|| Problem::not_found("link"))?;

@@ -10,6 +10,7 @@ use super::validate::validate;
 use crate::accounts::tenants::Tenant;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
+use crate::limits::api::SQL_PARAM_BYTES;
 use crate::limits::links::WRITE_BYTES;
 use crate::model::ids::LinkId;
 use crate::model::key::Key;
@@ -72,7 +73,7 @@ impl Planner<'_> {
                 return Err(too_large());
             }
         }
-        Ok(plan)
+        if self.facts.survey.key_bytes() > SQL_PARAM_BYTES { Err(too_large()) } else { Ok(plan) }
     }
 
     fn create(&mut self, fields: &Fields, plan: &mut Plan) -> Outcome {

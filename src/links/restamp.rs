@@ -4,51 +4,59 @@
 use serde::Deserialize;
 
 use crate::isolate::App;
-use crate::limits::links::{RESTAMP_LINKS_AT_ONCE, RESTAMP_LINKS_PER_RUN};
+use crate::limits::links::{READ_BYTES, RESTAMP_LINKS_AT_ONCE, RESTAMP_LINKS_PER_RUN};
+use crate::limits::projection::WRITES_PER_INVOCATION;
 use crate::model::ids::TenantId;
+use crate::model::record::flag;
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, Rows, Statement, sql};
 use crate::projection::writer::publish_rows;
 
 /// The status is read in the statement itself, so a slice is right whenever it runs.
-macro_rules! restamp {
-    ($returning:literal) => {
-        concat!(
-            "UPDATE records SET
-               revision = max(revision + 1, ?3),
-               dirty_at = max(coalesce(dirty_at, 0), ?3),
-               lane = min(lane, 1),
-               metadata = json_set(metadata, '$.r', CAST(max(revision + 1, ?3) AS INTEGER), '$.s', CASE
-                 WHEN metadata ->> 's' <> 'suspended' THEN 'suspended'
-                 WHEN metadata ->> 'f' & 1 THEN 'gated' ELSE 'active' END)
-             WHERE key IN (
-                 SELECT 'domain:' || host FROM domains WHERE tenant = ?1 UNION ALL
-                 SELECT own.value FROM (
-                   SELECT keys FROM links WHERE tenant = ?1
-                   AND number < (SELECT restamp_below FROM tenants WHERE id = ?1)
-                   ORDER BY number DESC LIMIT ?2), json_each(keys) AS own)
-               AND metadata ->> 't' = ?1
-               AND iif((SELECT suspended FROM tenants WHERE id = ?1),
-                       metadata ->> 's' IN ('active', 'gated'), metadata ->> 's' = 'suspended') ",
-            $returning
-        )
-    };
-}
+const RESTAMP: &str = "
+    UPDATE records SET
+      revision = max(revision + 1, ?3),
+      dirty_at = max(coalesce(dirty_at, 0), ?3),
+      lane = min(lane, 1),
+      metadata = json_set(metadata, '$.r', CAST(max(revision + 1, ?3) AS INTEGER), '$.s', CASE
+        WHEN metadata ->> 's' <> 'suspended' THEN 'suspended'
+        WHEN metadata ->> 'f' & ?4 THEN 'gated' ELSE 'active' END)
+    WHERE key IN (
+        SELECT 'domain:' || host FROM domains WHERE tenant = ?1 UNION ALL
+        SELECT own.value FROM (
+          SELECT keys FROM links WHERE tenant = ?1
+          AND number < (SELECT restamp_below FROM tenants WHERE id = ?1)
+          ORDER BY number DESC LIMIT ?2), json_each(keys) AS own)
+      AND metadata ->> 't' = ?1
+      AND iif((SELECT suspended FROM tenants WHERE id = ?1),
+              metadata ->> 's' IN ('active', 'gated'), metadata ->> 's' = 'suspended')";
 
-fn slice(text: &'static str, tenant: &TenantId, links: usize, now: Timestamp) -> [Statement; 2] {
-    let advance = "UPDATE tenants SET restamp_below = (
-                     SELECT number FROM links WHERE tenant = ?1 AND number < restamp_below
-                     ORDER BY number DESC LIMIT 1 OFFSET ?2 - 1)
-                   WHERE id = ?1";
-    [sql!(text, tenant.as_str(), links, now), sql!(advance, tenant.as_str(), links)]
+const ADVANCE: &str = "
+    UPDATE tenants SET restamp_below = (
+      SELECT number FROM links WHERE tenant = ?1 AND number < restamp_below
+      ORDER BY number DESC LIMIT 1 OFFSET ?2 - 1)
+    WHERE id = ?1";
+
+/// As many of the records just stamped as one request can write and hold, domains first. Their
+/// sizes are the choice of the tenant who is being suspended.
+const STAMPED: &str = "
+    SELECT * FROM records WHERE key IN (
+      SELECT key FROM (
+        SELECT key, sum(octet_length(value)) OVER (ORDER BY key) AS bytes FROM records
+        WHERE lane IN (0, 1) AND dirty_at >= ?2 AND metadata ->> 't' = ?1)
+      WHERE bytes <= ?3 LIMIT ?4)";
+
+fn slice(tenant: &TenantId, links: usize, now: Timestamp) -> Vec<Statement> {
+    let tenant = tenant.as_str();
+    vec![sql!(RESTAMP, tenant, links, now, flag::GATED), sql!(ADVANCE, tenant, links)]
 }
 
 /// The first slice, which is all of most tenants. It takes effect as an edit does.
 pub async fn begin(app: &App, tenant: &TenantId) -> Result<(), Fault> {
-    let now = app.now();
-    let statements =
-        slice(restamp!("RETURNING *"), tenant, RESTAMP_LINKS_AT_ONCE.on(app.plan()), now);
-    let rows = app.platform.batch(&statements).await?.into_iter().next().unwrap_or_default();
+    let (now, plan) = (app.now(), app.plan());
+    let mut statements = slice(tenant, RESTAMP_LINKS_AT_ONCE.on(plan), now);
+    statements.push(sql!(STAMPED, tenant.as_str(), now, READ_BYTES, WRITES_PER_INVOCATION));
+    let rows = app.platform.batch(&statements).await?.pop().unwrap_or_default();
     publish_rows(app, rows.all()?, now)
 }
 
@@ -64,6 +72,6 @@ pub async fn resume(app: &App, unfinished: &Rows) -> Result<(), Fault> {
         id: TenantId,
     }
     let Some(Unfinished { id }) = unfinished.first()? else { return Ok(()) };
-    let statements = slice(restamp!(""), &id, RESTAMP_LINKS_PER_RUN.on(app.plan()), app.now());
+    let statements = slice(&id, RESTAMP_LINKS_PER_RUN.on(app.plan()), app.now());
     app.platform.batch(&statements).await.map(drop)
 }

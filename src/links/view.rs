@@ -30,8 +30,7 @@ impl Counted {
         let capped = links.iter().filter_map(|link| link.doc.max_clicks.map(|_| link.id));
         let capped: Vec<LinkId> = capped.collect();
         let totals = if all.is_empty() { Vec::new() } else { store.totals(all).await? };
-        let slots =
-            if capped.is_empty() { Vec::new() } else { store.slots_taken_by_each(capped).await? };
+        let slots = if capped.is_empty() { Vec::new() } else { store.slots_taken(capped).await? };
         let mut slots = slots.into_iter();
         let counted = |(link, clicks): (&Link, u64)| Self {
             clicks,

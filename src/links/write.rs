@@ -18,7 +18,7 @@ use crate::model::secret::encode;
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, Statement, random};
 use crate::problem::{Code, Problem};
-use crate::projection::records::{self, Fill, Staged};
+use crate::projection::records::{self, Fill, Pace, Staged};
 use crate::projection::writer::{publish, publish_rows};
 use crate::routing::survey::{Survey, is_stale};
 
@@ -86,7 +86,7 @@ impl Writer<'_> {
                 &mut plan,
                 &attempts.facts,
                 stamp,
-                fill.budget(self.settings.plan),
+                Pace::of(intents.len(), fill, self.settings.plan),
             );
             if batch.statements.is_empty() || attempts.commit(batch, plan.records, now).await? {
                 return Ok(plan.outcomes);
@@ -204,6 +204,7 @@ impl<'a> Attempts<'a> {
         self.count_round_trip()?;
         let app = self.writer.app;
         let sent = app.send(&batch.statements).await;
+        self.round_trips += sent.sends - 1;
         let fault = match sent.result {
             Ok(rows) => {
                 publish(app, staged, rows.get(batch.staged).unwrap_or_default(), stamped)?;

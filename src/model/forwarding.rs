@@ -21,7 +21,7 @@ fn name_of(pair: &str) -> Cow<'_, str> {
 
 /// The destination with `tail` added to its path and the pairs of `query` after its own.
 pub fn forward(destination: &Destination, tail: &str, query: &str) -> Rc<str> {
-    if tail.is_empty() && query.is_empty() {
+    if tail.is_empty() && matches!(query, "" | QR_MARK) {
         return destination.shared();
     }
     let Some(own) = UrlParts::of(destination.as_str()) else { return destination.shared() };

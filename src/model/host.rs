@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::str::FromStr;
 
-use super::text::{Invalid, string_type};
+use super::text::{Invalid, cut, string_type};
 use crate::limits::links::HOST_BYTES;
 
 /// A domain name in lower-case ASCII, with no port and no final dot.
@@ -75,21 +75,19 @@ pub struct UrlParts<'a> {
     pub fragment: Option<&'a str>,
 }
 
-fn cut(text: &str, delimiter: char) -> (&str, Option<&str>) {
-    text.split_once(delimiter).map_or((text, None), |(before, after)| (before, Some(after)))
-}
-
 impl<'a> UrlParts<'a> {
     pub fn of(url: &'a str) -> Option<Self> {
         let rest = url.strip_prefix("https://").or_else(|| url.strip_prefix("http://"))?;
         let scheme_length = url.len() - rest.len();
-        let (rest, fragment) = cut(rest, '#');
-        let (rest, query) = cut(rest, '?');
-        let (authority, path) = cut(rest, '/');
-        let (host, port) = authority
-            .rsplit_once(':')
-            .filter(|_| !authority.ends_with(']'))
-            .unwrap_or((authority, ""));
+        let (rest, fragment) = cut(rest, b'#');
+        let (rest, query) = cut(rest, b'?');
+        let (authority, path) = cut(rest, b'/');
+        let (host, port) = match authority.bytes().rposition(|byte| matches!(byte, b':' | b']')) {
+            Some(colon) if !authority.ends_with(']') => {
+                (authority.get(..colon)?, authority.get(colon + 1..)?)
+            }
+            _ => (authority, ""),
+        };
         let origin = url.get(..scheme_length + authority.len())?;
         let host = host.trim_end_matches('.');
         Some(Self { origin, host, port, path: path.unwrap_or_default(), query, fragment })

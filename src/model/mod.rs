@@ -15,6 +15,7 @@ pub mod qr;
 pub mod record;
 pub mod rule;
 pub mod secret;
+pub mod site;
 pub mod slug;
 pub mod text;
 pub mod time;

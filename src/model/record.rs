@@ -38,7 +38,7 @@ pub enum Standing {
 
 /// The bits of the metadata's `f`. A plain link has none.
 pub mod flag {
-    /// Which of `active` and `gated` a suspended record goes back to. SQL reads this bit.
+    /// Which of `active` and `gated` a suspended record goes back to.
     pub const GATED: u32 = 1;
     pub const DROPS_QUERY: u32 = 2;
     pub const FORWARDS_PATH: u32 = 4;

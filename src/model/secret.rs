@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use hmac::{Hmac, Mac};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
@@ -44,12 +45,14 @@ impl Token {
 
     /// What D1 holds in its place. Tokens are random, so one round is enough.
     pub fn hash(&self) -> String {
-        self.sign(b"")
+        encode(&Sha256::digest(&self.0))
     }
 
     /// A fingerprint of `data` that cannot be made or checked without this token.
     pub fn sign(&self, data: &[u8]) -> String {
-        encode(&digest(&[self.0.as_bytes(), data]))
+        let mac = Hmac::<Sha256>::new_from_slice(self.0.as_bytes());
+        // HMAC takes a key of any length.
+        mac.map(|mac| encode(&mac.chain_update(data).finalize().into_bytes())).unwrap_or_default()
     }
 }
 

@@ -9,7 +9,7 @@ use icu_properties::props::{
 use icu_properties::{CodePointMapData, CodePointSetData};
 use percent_encoding::{AsciiSet, percent_decode_str, utf8_percent_encode};
 
-use super::text::{Invalid, composed, folded, string_type};
+use super::text::{Invalid, composed, cut, folded, string_type};
 use crate::limits::links::{FOLDED_SLUG_BYTES, SLUG_BYTES};
 use crate::limits::redirect::PATH_BYTES;
 
@@ -49,7 +49,7 @@ impl Reserved {
 }
 
 pub fn first_segment(path: &str) -> &str {
-    path.split_once('/').map_or(path, |(first, _)| first)
+    cut(path, b'/').0
 }
 
 fn is_reserved(slug: &str) -> bool {
@@ -62,7 +62,8 @@ fn in_group(character: char, group: GeneralCategoryGroup) -> bool {
 
 fn is_slug_char(character: char) -> bool {
     if character.is_ascii() {
-        return character.is_ascii_alphanumeric() || "-_.~/".contains(character);
+        return character.is_ascii_alphanumeric()
+            || matches!(character, '-' | '_' | '.' | '~' | '/');
     }
     let words = GeneralCategoryGroup::Letter
         .union(GeneralCategoryGroup::Mark)
@@ -100,7 +101,11 @@ fn check_shape(slug: &str) -> Result<(), Flaw> {
         Err(Flaw::Character(character))
     } else if slug.starts_with(['.', '/']) || slug.ends_with(['.', '/']) {
         Err(Flaw::Edge)
-    } else if slug.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
+    } else if slug
+        .as_bytes()
+        .split(|byte| *byte == b'/')
+        .any(|part| matches!(part, b"" | b"." | b".."))
+    {
         Err(Flaw::Segment)
     } else {
         Ok(())
@@ -191,11 +196,11 @@ impl<'a> SlugPath<'a> {
             return None;
         }
         let whole = visited_slug(path, is_trailing_noise);
-        let forward = path
-            .split_once('/')
+        let (first, tail) = cut(path, b'/');
+        let forward = tail
             .filter(|_| whole.as_ref().is_none_or(|whole| whole.contains('/')))
-            .filter(|(_, tail)| stays_below(tail))
-            .and_then(|(first, tail)| Some((visited_slug(first, |_| false)?, tail)));
+            .filter(|tail| stays_below(tail))
+            .and_then(|tail| Some((visited_slug(first, |_| false)?, tail)));
         (whole.is_some() || forward.is_some()).then_some(Self { whole, forward })
     }
 

@@ -16,6 +16,13 @@ impl Invalid {
     }
 }
 
+/// The text before an ASCII delimiter, and after it if there is one. On the few bytes of a URL this
+/// takes a fraction of the time of `split_once`, whose search is made for long texts.
+pub fn cut(text: &str, delimiter: u8) -> (&str, Option<&str>) {
+    let at = text.bytes().position(|byte| byte == delimiter).unwrap_or(text.len());
+    (text.get(..at).unwrap_or(text), text.get(at + 1..))
+}
+
 /// The text in Unicode's composed form, so that what looks the same compares the same.
 pub fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {

@@ -6,11 +6,7 @@ use std::str::FromStr;
 use chrono::{DateTime, Datelike, SecondsFormat};
 
 use super::text::{Invalid, text_type};
-
-pub const SECOND: i64 = 1000;
-pub const MINUTE: i64 = 60 * SECOND;
-pub const HOUR: i64 = 60 * MINUTE;
-pub const DAY: i64 = 24 * HOUR;
+pub use crate::limits::{DAY, HOUR, MINUTE, SECOND};
 
 /// Milliseconds since 1970. In JSON it is RFC 3339: any offset in, UTC out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -6,6 +6,7 @@
 
 mod compare;
 pub mod fill;
+pub mod health;
 pub mod read;
 pub mod reconcile;
 pub mod records;

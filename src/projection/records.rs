@@ -7,16 +7,17 @@ use serde::{Deserialize, Deserializer};
 use crate::limits::Plan;
 use crate::limits::projection::SPARE_WRITES;
 use crate::model::key::Key;
-use crate::model::record::Record;
+use crate::model::record::{Record, flag};
 use crate::model::time::Timestamp;
 use crate::ports::{Entry, Fault, Param, Statement, sql};
 
 /// The order in which dirty records are attended to. SQL spells these numbers out.
 pub mod lane {
-    /// KV holds an older entry, and visitors get it. Never held back.
+    /// KV holds an older entry, and visitors get it. Never held back, and withdrawn if KV takes no
+    /// more writes today.
     pub const EDIT: u8 = 0;
-    /// The same, for many keys at once: a suspended tenant's, or new ones below a link that
-    /// forwards paths. They must not keep single edits waiting.
+    /// Edits of many keys at once: in bulk, by an import or a suspension, or new ones below a link
+    /// that forwards paths. They must not keep single edits waiting.
     pub const MASS_EDIT: u8 = 1;
     /// A write from the day's spare budget was tried. Clean records rest here too.
     pub const WRITTEN: u8 = 2;
@@ -108,13 +109,22 @@ pub enum Fill {
     Later,
 }
 
-impl Fill {
+/// How soon the records of one write go to KV.
+#[derive(Clone, Copy)]
+pub struct Pace {
     /// The daily budget that the new keys must fit to be written now.
-    pub fn budget(self, plan: Plan) -> Option<usize> {
-        match self {
-            Self::Now => SPARE_WRITES.on(plan),
-            Self::Later => Some(0),
-        }
+    budget: Option<usize>,
+    edit_lane: u8,
+}
+
+impl Pace {
+    /// For a write of so many links or domains.
+    pub fn of(items: usize, fill: Fill, plan: Plan) -> Self {
+        let budget = match fill {
+            Fill::Now => SPARE_WRITES.on(plan),
+            Fill::Later => Some(0),
+        };
+        Self { budget, edit_lane: if items > 1 { lane::MASS_EDIT } else { lane::EDIT } }
     }
 }
 
@@ -122,20 +132,12 @@ impl Fill {
 ///
 /// A new key can wait for the spare budget because a visit finds it in D1. Below a link that
 /// forwards paths a visit does not look there, so such a key waits for nothing, whichever came first.
-pub fn stage(staged: &mut [Staged], plan: Plan, now: Timestamp) -> Vec<Statement> {
-    stage_within(staged, Fill::Now.budget(plan), now)
-}
-
-pub fn stage_within(
-    staged: &mut [Staged],
-    budget: Option<usize>,
-    now: Timestamp,
-) -> Vec<Statement> {
+pub fn stage(staged: &mut [Staged], pace: Pace, now: Timestamp) -> Vec<Statement> {
     const UPSERT: &str = concat!(
         "INSERT INTO records (key, revision, dirty_at, lane, metadata, value)
          SELECT staged.value ->> 0, ?2, ?2, CASE
-           WHEN NOT staged.value ->> 3 THEN 0
-           WHEN (SELECT metadata ->> 'f' & 4 FROM records WHERE key = staged.value ->> 4) THEN 1
+           WHEN NOT staged.value ->> 3 THEN ?5
+           WHEN (SELECT metadata ->> 'f' & ?6 FROM records WHERE key = staged.value ->> 4) THEN 1
            WHEN ",
         spare_fits!(),
         " THEN 2 ELSE 4 END, staged.value ->> 1, staged.value ->> 2
@@ -143,7 +145,7 @@ pub fn stage_within(
          ON CONFLICT (key) DO UPDATE SET
            revision = max(revision + 1, excluded.revision),
            dirty_at = max(coalesce(dirty_at, 0), excluded.dirty_at),
-           lane = 0,
+           lane = min(lane, ?5),
            metadata = json_set(excluded.metadata, '$.r', max(revision + 1, excluded.revision)),
            value = excluded.value
          RETURNING key, revision, lane"
@@ -161,7 +163,9 @@ pub fn stage_within(
         let above = key.as_str().contains('/').then(|| key.first_segment());
         (key, record.encode_metadata(), to_column(&record.encode_value()), is_new, above)
     });
-    let upsert = |rows| sql!(UPSERT, rows, now, budget, new);
+    let Pace { budget, edit_lane } = pace;
+    let upsert =
+        |rows| sql!(UPSERT, rows, now, budget, new, u32::from(edit_lane), flag::FORWARDS_PATH);
     let hurry = forwarders.into_iter().map(|keys| sql!(HURRY_BELOW, keys));
     let upserts = Param::json_chunks(rows).into_iter().map(upsert);
     upserts.chain(hurry).chain(spend(budget, now, new)).collect()

@@ -12,10 +12,10 @@ use crate::limits::projection::{
     CONCURRENT_WRITES, FILL_GROUP, FILL_PAUSE_MILLIS, REWRITE_PAUSE_MILLIS, WRITE_ROUNDS,
     WRITER_DEADLINE_MILLIS, WRITES_PER_INVOCATION,
 };
-use crate::model::Map;
 use crate::model::key::Key;
-use crate::model::record::Record;
+use crate::model::record::{Record, Standing};
 use crate::model::time::Timestamp;
+use crate::model::{Map, Set};
 use crate::ports::{Entry, Fault, Rows};
 
 /// What to make of a key in KV: this entry, or nothing.
@@ -74,6 +74,24 @@ pub(super) fn puts(rows: Vec<Row>) -> Vec<Write> {
     rows.into_iter().map(Row::into_entry).map(|(key, entry)| (key, Some(entry))).collect()
 }
 
+/// Whether visits get the record from D1 once KV has no entry for it. Below a link that forwards
+/// paths they are forwarded instead, which only a takedown prefers to the entry that it replaces.
+pub(super) fn can_withdraw(key: &Key, lane: u8, record: &Record) -> bool {
+    lane == lane::EDIT
+        && (!key.as_str().contains('/') || record.metadata.standing == Standing::Blocked)
+}
+
+/// KV takes no more writes today. Deletes have an allowance of their own, so the `stale` entries
+/// are removed, and their edits show all the same. The records stay dirty until they are written.
+pub(super) async fn withdraw(
+    app: &App,
+    stale: impl Iterator<Item = Key>,
+    stamped: Timestamp,
+) -> Result<(), Fault> {
+    write(app, stale.map(|key| (key, None)).collect(), stamped).await;
+    state::note_cap(app).await
+}
+
 /// Writes new keys in groups, with a pause between them in which the isolate takes other requests.
 /// It stops at a group that fails whole, and gives the tally of the last one.
 async fn fill(app: &App, mut fills: Vec<Write>, stamped: Timestamp) -> Tally {
@@ -93,6 +111,7 @@ async fn deliver(
     app: &App,
     edits: Vec<Write>,
     fills: Vec<Write>,
+    withdrawable: Set<Key>,
     stamped: Timestamp,
 ) -> Result<(), Fault> {
     let mut allowance = WRITES_PER_INVOCATION;
@@ -104,7 +123,8 @@ async fn deliver(
         }
         let tally = write(app, std::mem::take(&mut edits), stamped).await;
         if tally.is_capped() || fill(app, std::mem::take(&mut fills), stamped).await.is_capped() {
-            return state::note_cap(app).await;
+            let stale = tally.failed.into_iter().filter(|key| withdrawable.contains(key));
+            return withdraw(app, stale, stamped).await;
         }
         let failed = tally.failed;
         if failed.is_empty() || round == WRITE_ROUNDS {
@@ -119,9 +139,10 @@ async fn deliver(
 /// Shows committed records in this isolate at once, and writes them to KV after the response.
 fn announce(app: &App, records: Vec<(Key, u8, Rc<Record>)>, stamped: Timestamp) {
     let now = app.now();
-    let (mut edits, mut fills) = (Vec::new(), Vec::new());
+    let (mut edits, mut fills, mut withdrawable) = (Vec::new(), Vec::new(), Set::default());
     for (key, lane, record) in records {
         let entry = Entry { value: record.encode_value(), metadata: record.encode_metadata() };
+        withdrawable.extend(can_withdraw(&key, lane, &record).then(|| key.clone()));
         app.isolate.cache.borrow_mut().wrote(&key, record, now);
         match lane {
             lane::EDIT | lane::MASS_EDIT => edits.push((key, Some(entry))),
@@ -135,7 +156,7 @@ fn announce(app: &App, records: Vec<(Key, u8, Rc<Record>)>, stamped: Timestamp) 
     let (task, pending) = (app.clone(), fills.len());
     app.isolate.fills.begin(pending, stamped.plus(WRITER_DEADLINE_MILLIS));
     app.platform.wait_until(Box::pin(async move {
-        if let Err(fault) = deliver(&task, edits, fills, stamped).await {
+        if let Err(fault) = deliver(&task, edits, fills, withdrawable, stamped).await {
             task.platform.log("kv_write_abandoned", &fault.to_string());
         }
         task.isolate.fills.end(pending);

@@ -1,7 +1,7 @@
 //! The one gate before a link with a password or a cap. It never sees a destination.
 
 use super::pages::{self, Prompt};
-use super::visit::Visit;
+use super::visit::{Visit, is_prefetch};
 use crate::clicks::ClickStore;
 use crate::http::{Method, Response};
 use crate::isolate::App;
@@ -53,7 +53,7 @@ async fn arrive(
     let must_confirm = extras.max_clicks == Some(1)
         || visit.method == Method::Head
         || visit.agent().bot
-        || visit.is_prefetch();
+        || is_prefetch(visit.sender());
     if extras.password.is_none() && !must_confirm {
         return take_slot(app, record, extras).await;
     }
@@ -119,5 +119,6 @@ pub async fn is_used_up(app: &App, record: &Record) -> Result<bool, Fault> {
     let max_clicks = record.extras.as_deref().and_then(left);
     let Some(max_clicks) = max_clicks else { return Ok(false) };
     let store = ClickStore::of(&*app.platform, &record.metadata.tenant);
-    Ok(store.slots_taken(record.link()).await? >= max_clicks.into())
+    let taken = store.slots_taken(vec![record.link()]).await?;
+    Ok(*taken.first().ok_or_else(Fault::malformed)? >= max_clicks.into())
 }

@@ -7,31 +7,20 @@ use crate::cold::apart;
 use crate::isolate::App;
 use crate::isolate::cache::Known;
 use crate::isolate::settings::default_host;
-use crate::model::host::is_domain_name;
 use crate::model::key::Key;
 use crate::model::record::{Record, flag};
+use crate::model::site::Site;
 use crate::model::slug::SlugPath;
 use crate::projection::read::{Probe, Unsure, confirm, probe, read_through};
 
-pub enum Place {
-    Default,
-    Registered(Rc<Record>),
-    /// A host that is routed to this Worker and that nobody has been given.
-    Nowhere,
-}
-
 /// For a host that is not built in.
-pub async fn place(app: &App, visit: &Visit<'_>) -> Result<Place, Unsure> {
+pub async fn site(app: &App, visit: &Visit<'_>) -> Result<Site, Unsure> {
     let host = visit.url.host;
     // A mistyped DEFAULT_HOST closes the API, which says so. Printed links keep working.
     let default_host = default_host(&*app.platform).ok().flatten();
-    let unregistered = match &default_host {
-        Some(default_host) if default_host.as_str() == host => return Ok(Place::Default),
-        Some(_) => Place::Nowhere,
-        None => Place::Default,
-    };
-    if !is_domain_name(host) {
-        return Ok(unregistered);
+    let default_host = default_host.as_ref();
+    if !Site::needs_record(default_host, host) {
+        return Ok(Site::of(default_host, host, None));
     }
     let key = Key::domain(host);
     let known = match probe(app, &key, visit.now).await {
@@ -39,7 +28,7 @@ pub async fn place(app: &App, visit: &Visit<'_>) -> Result<Place, Unsure> {
         // Where no record means the default domain, finding none is not fruitless.
         probe => apart(confirm(app, &key, probe, default_host.map(|_| visit.client()))).await?,
     };
-    Ok(known.filter(|domain| !domain.is_deleted()).map_or(unregistered, Place::Registered))
+    Ok(Site::of(default_host, host, known))
 }
 
 /// The link's record, and the part of the path that it forwards.

@@ -4,24 +4,24 @@
 
 mod count;
 mod decide;
+mod elsewhere;
 pub mod explain;
 mod follow;
 mod gate;
-mod locate;
+pub mod locate;
 mod pages;
 pub mod rehearsal;
-mod site;
 pub mod visit;
 
 use crate::http::{Request, Response};
 use crate::isolate::App;
 use crate::model::host::{UrlParts, is_built_in};
 use crate::model::record::Standing;
+use crate::model::site::Site;
 use crate::model::slug::SlugPath;
 use crate::projection::read::Unsure;
 #[cfg(test)]
-pub use count::with_click;
-pub use locate::{Place, place};
+pub use count::Arrival;
 use visit::Visit;
 
 pub async fn answer(app: &App, request: &dyn Request, url: UrlParts<'_>) -> Response {
@@ -32,19 +32,17 @@ pub async fn answer(app: &App, request: &dyn Request, url: UrlParts<'_>) -> Resp
 async fn serve(app: &App, visit: &Visit<'_>) -> Result<Response, Unsure> {
     let path = SlugPath::parse(visit.url.path);
     if path.is_none()
-        && let Some(response) = site::without_storage(visit.url.path)
+        && let Some(response) = elsewhere::without_storage(visit.url.path)
     {
         return Ok(response);
     }
-    let place =
-        if is_built_in(visit.url.host) { Place::Default } else { place(app, visit).await? };
-    let domain = match &place {
-        Place::Default => None,
-        Place::Registered(domain) if domain.metadata.standing == Standing::Active => {
-            Some(&**domain)
-        }
-        Place::Registered(_) => return Ok(pages::gone()),
-        Place::Nowhere => return Ok(pages::not_found()),
+    let site =
+        if is_built_in(visit.url.host) { Site::Default } else { locate::site(app, visit).await? };
+    let domain = match &site {
+        Site::Default => None,
+        Site::Registered(domain) if domain.metadata.standing == Standing::Active => Some(&**domain),
+        Site::Registered(_) => return Ok(pages::gone()),
+        Site::Nowhere => return Ok(pages::not_found()),
     };
     let found = match &path {
         Some(path) => locate::link(app, visit, domain, path).await?,
@@ -54,5 +52,5 @@ async fn serve(app: &App, visit: &Visit<'_>) -> Result<Response, Unsure> {
         Some((record, tail)) => follow::follow(app, visit, &record, tail).await,
         None => None,
     };
-    Ok(response.unwrap_or_else(|| site::without_link(visit, domain)))
+    Ok(response.unwrap_or_else(|| elsewhere::without_link(visit, domain)))
 }

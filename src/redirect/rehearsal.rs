@@ -1,11 +1,11 @@
 //! Runs the hot path once while the isolate starts, so that V8 has compiled it before the first visit.
-//! Cloudflare starts an isolate during the visitor's TLS handshake, when there is time to spare.
+//! Cloudflare often starts an isolate during the visitor's TLS handshake, which hides part of this.
 
 use std::rc::Rc;
 
 use futures_util::FutureExt;
 
-use super::count::with_click;
+use super::count::Arrival;
 use super::visit::Visit;
 use crate::clicks;
 use crate::http::{Request, Response};
@@ -29,6 +29,7 @@ pub fn rehearse(platform: Rc<dyn Platform>, request: &dyn Request) -> Option<Res
         Some(record.clone()),
         app.now(),
     );
-    with_click(&Visit::new(request, url, app.now()), record.link(), None, &clicks::rehearse);
+    let visit = Visit::new(request, url, app.now());
+    Arrival::of(&visit, record.link(), None).click(visit.sender(), &clicks::rehearse);
     super::answer(&app, request, url).now_or_never()
 }

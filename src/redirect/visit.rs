@@ -2,10 +2,11 @@
 
 use std::cell::OnceCell;
 
-use crate::http::{Method, Request};
+use crate::http::{Locale, Method, Request, Sender};
 use crate::model::agent::Agent;
 use crate::model::host::{UrlParts, client_network};
 use crate::model::secret::digest;
+use crate::model::text::cut;
 use crate::model::time::Timestamp;
 use crate::model::visitor::Visitor;
 
@@ -14,27 +15,27 @@ pub struct Visit<'a> {
     pub method: Method,
     pub url: UrlParts<'a>,
     pub now: Timestamp,
-    address: OnceCell<String>,
-    user_agent: OnceCell<String>,
-    agent: OnceCell<Agent>,
-    country: OnceCell<String>,
-    region: OnceCell<String>,
-    continent: OnceCell<String>,
-    accept_language: OnceCell<String>,
-    referrer_host: OnceCell<String>,
+    sender: OnceCell<Sender<'a>>,
+    locale: OnceCell<Locale<'a>>,
+    pub(super) agent: OnceCell<Agent>,
+    pub(super) referrer_host: OnceCell<String>,
 }
 
 /// The host in a `Referer`, which may be an app's, as in `android-app://com.example/`.
 pub fn host_of_referrer(referrer: &str) -> String {
-    let rest = referrer.split_once("://").map_or("", |(_, rest)| rest);
+    let rest = cut(referrer, b':').1.and_then(|rest| rest.strip_prefix("//")).unwrap_or_default();
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    let host = if host.starts_with('[') {
-        host.split_inclusive(']').next()
-    } else {
-        host.split(':').next()
+    let host = authority.rsplit(['@']).next().unwrap_or_default();
+    let host = match host.split_inclusive([']']).next() {
+        Some(address) if host.starts_with('[') => address,
+        _ => cut(host, b':').0,
     };
-    host.unwrap_or_default().trim_end_matches('.').to_ascii_lowercase()
+    host.trim_end_matches('.').to_ascii_lowercase()
+}
+
+/// Whether a browser is loading the link on the chance that it will be clicked.
+pub fn is_prefetch(sender: &Sender<'_>) -> bool {
+    !sender.purpose.is_empty() && sender.purpose.contains("pre")
 }
 
 impl<'a> Visit<'a> {
@@ -44,42 +45,23 @@ impl<'a> Visit<'a> {
             method: request.method(),
             url,
             now,
-            address: OnceCell::new(),
-            user_agent: OnceCell::new(),
+            sender: OnceCell::new(),
+            locale: OnceCell::new(),
             agent: OnceCell::new(),
-            country: OnceCell::new(),
-            region: OnceCell::new(),
-            continent: OnceCell::new(),
-            accept_language: OnceCell::new(),
             referrer_host: OnceCell::new(),
         }
     }
 
-    fn header<'b>(&self, cell: &'b OnceCell<String>, name: &'static str) -> &'b str {
-        cell.get_or_init(|| self.request.header(name).unwrap_or_default())
+    pub fn sender(&self) -> &Sender<'a> {
+        self.sender.get_or_init(|| self.request.sender())
     }
 
-    fn cf<'b>(&self, cell: &'b OnceCell<String>, name: &'static str) -> &'b str {
-        cell.get_or_init(|| self.request.cf(name).unwrap_or_default())
-    }
-
-    pub fn address(&self) -> &str {
-        self.address.get_or_init(|| self.request.client_address())
+    fn locale(&self) -> &Locale<'a> {
+        self.locale.get_or_init(|| self.request.locale())
     }
 
     pub fn client(&self) -> String {
-        client_network(self.address())
-    }
-
-    pub fn user_agent(&self) -> &str {
-        self.header(&self.user_agent, "user-agent")
-    }
-
-    /// Whether a browser is loading the link on the chance that it will be clicked.
-    pub fn is_prefetch(&self) -> bool {
-        let says_so =
-            |name| self.request.header(name).is_some_and(|purpose| purpose.contains("pre"));
-        ["sec-purpose", "purpose"].into_iter().any(says_so)
+        client_network(self.sender().address)
     }
 
     /// After a form, the `Referer` is the form's own page. The form carries the real one.
@@ -90,28 +72,27 @@ impl<'a> Visit<'a> {
 
 impl Visitor for Visit<'_> {
     fn country(&self) -> &str {
-        self.cf(&self.country, "country")
+        self.sender().country
     }
 
     fn region(&self) -> &str {
-        self.cf(&self.region, "regionCode")
+        self.locale().region
     }
 
     fn continent(&self) -> &str {
-        self.cf(&self.continent, "continent")
+        self.locale().continent
     }
 
     fn agent(&self) -> Agent {
-        *self.agent.get_or_init(|| Agent::classify(self.user_agent()))
+        *self.agent.get_or_init(|| Agent::classify(self.sender().user_agent))
     }
 
     fn accept_language(&self) -> &str {
-        self.header(&self.accept_language, "accept-language")
+        self.locale().accept_language
     }
 
     fn referrer_host(&self) -> &str {
-        self.referrer_host
-            .get_or_init(|| host_of_referrer(&self.request.header("referer").unwrap_or_default()))
+        self.referrer_host.get_or_init(|| host_of_referrer(self.sender().referrer))
     }
 
     fn query(&self) -> &str {
@@ -119,7 +100,7 @@ impl Visitor for Visit<'_> {
     }
 
     fn draw(&self, link: u64) -> u64 {
-        draw(link, self.address(), self.user_agent())
+        draw(link, self.sender().address, self.sender().user_agent)
     }
 }
 

@@ -96,6 +96,11 @@ impl Survey {
         }
     }
 
+    /// What the keys that the plan relies on take in a statement, each with its revision.
+    pub fn key_bytes(&self) -> usize {
+        self.relied.keys().map(|key| key.as_str().len() + 20).sum()
+    }
+
     pub fn has_guessed(&self) -> bool {
         !self.unread_records.is_empty() || !self.unread_owners.is_empty()
     }

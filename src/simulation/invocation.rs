@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::executor::Lease;
 use super::world::{Broken, Machine, World};
-use crate::http::{Body, BodyError, Method, Request, Response};
+use crate::http::{Body, BodyError, Locale, Method, Request, Response, Sender, Sent};
 use crate::isolate::App;
 use crate::limits::Plan;
 use crate::model::ids::TenantId;
@@ -229,6 +229,10 @@ impl Call {
             .with("content-type", "application/json")
     }
 
+    fn find(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(other, _)| *other == name).map(|(_, value)| value.as_str())
+    }
+
     pub fn with(mut self, name: &'static str, value: &str) -> Self {
         self.headers.retain(|(other, _)| *other != name);
         self.headers.push((name, value.to_owned()));
@@ -243,6 +247,14 @@ impl std::fmt::Display for Call {
     }
 }
 
+impl Sent for Call {
+    fn sender(&self) -> Sender<'_> {
+        let header = |name| self.find(name).unwrap_or_default();
+        let (address, user_agent) = (header("cf-connecting-ip"), header("user-agent"));
+        Sender { address, user_agent, ..Sender::default() }
+    }
+}
+
 #[async_trait(?Send)]
 impl Request for Call {
     fn method(&self) -> Method {
@@ -254,11 +266,11 @@ impl Request for Call {
     }
 
     fn header(&self, name: &'static str) -> Option<String> {
-        self.headers.iter().find(|(other, _)| *other == name).map(|(_, value)| value.clone())
+        self.find(name).map(str::to_owned)
     }
 
-    fn cf(&self, _: &'static str) -> Option<String> {
-        None
+    fn locale(&self) -> Locale<'_> {
+        Locale::default()
     }
 
     async fn chunk(&self) -> Result<Option<Vec<u8>>, BodyError> {

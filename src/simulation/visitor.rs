@@ -84,7 +84,8 @@ impl Judge<'_> {
     }
 
     fn answers(&self, host: &str, path: &str) -> Vec<Answer> {
-        let on_host = |domain: Known| match domain.filter(|domain| !domain.is_deleted()) {
+        let on_host = |domain: Known| match domain {
+            Some(domain) if domain.is_deleted() => vec![(404, None)],
             Some(domain) if domain.metadata.standing != Standing::Active => vec![(410, None)],
             Some(domain) => self.on_domain(Some((host, &domain)), path),
             None if host != DEFAULT_HOST && self.visit.world.has_default_host => vec![(404, None)],

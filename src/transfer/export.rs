@@ -4,13 +4,15 @@ use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::order::Client;
+use super::client::Client;
 use super::spelling::list_cell;
 use crate::clicks::ClickStore;
 use crate::http::Body;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
-use crate::limits::transfer::{EXPORT_PAGE_LINKS, EXPORT_PAGES};
+use crate::limits::transfer::{
+    EXPORT_BYTES, EXPORT_PAGE_LINKS, EXPORT_PAGES, EXPORT_SLUGS, FILE_ROWS,
+};
 use crate::links::link::Status;
 use crate::links::list::{self, Filter};
 use crate::links::view::{Counted, LinkView};
@@ -55,7 +57,7 @@ pub struct ExportQuery {
     status: Option<Status>,
     domain: Option<Host>,
     slug: Option<Slug>,
-    /// The most links in this part.
+    /// The most links in this part. No part is larger than an import takes.
     #[schemars(range(min = 1))]
     limit: Option<u32>,
     /// Where to go on: the cursor that ended the part before, or the `id` of the last whole row.
@@ -121,6 +123,8 @@ struct Export {
     links_left: usize,
     pages_left: u32,
     written: usize,
+    bytes: usize,
+    slugs: usize,
     /// The latest link waits until it is known whether it is the last.
     held: Option<Exported>,
 }
@@ -179,11 +183,15 @@ impl Export {
         self.links_left -= page.data.len();
         self.pages_left -= 1;
         for mut link in page.data {
+            self.slugs += link.doc.slugs().count();
             let password_hash = link.password.take().filter(|_| self.with_hashes);
             let link = LinkView::new(link, counts.next(), &self.settings, now);
             self.advance(Some(Exported { link, password_hash }), "more", &mut out);
         }
-        if self.cursor.is_none() || self.links_left == 0 || self.pages_left == 0 {
+        self.bytes += out.len();
+        let is_full =
+            self.links_left == 0 || self.bytes > EXPORT_BYTES || self.slugs > EXPORT_SLUGS;
+        if self.cursor.is_none() || is_full || self.pages_left == 0 {
             self.close(&mut out);
         }
         Ok(out.into_bytes())
@@ -208,9 +216,11 @@ pub async fn stream(
         format,
         with_hashes,
         cursor,
-        links_left: limit.unwrap_or(u32::MAX) as usize,
+        links_left: limit.unwrap_or(u32::MAX).min(FILE_ROWS) as usize,
         pages_left: EXPORT_PAGES.on(app.plan()),
         written: 0,
+        bytes: 0,
+        slugs: 0,
         held: None,
     };
     // A fault in the first page can still be answered as a problem.

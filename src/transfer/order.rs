@@ -2,23 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::client::Client;
 use super::export::ExportQuery;
 use super::import::options::Options;
-use crate::accounts::caller::Actor;
 use crate::accounts::new_id;
 use crate::http::{Body, Request};
 use crate::isolate::App;
 use crate::model::ids::TenantId;
 use crate::ports::Fault;
 use crate::problem::Problem;
-
-/// Whose work it is, and where they reached the API.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Client {
-    pub tenant: TenantId,
-    pub actor: Actor,
-    pub origin: String,
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -186,6 +186,19 @@ fn a_domain_that_changes_hands_carries_nothing_over() {
 }
 
 #[test]
+fn a_removed_domains_links_do_not_fall_to_the_default_domain() {
+    let (owner, other) = (Owner::shared(), Owner::shared());
+    let (host, theirs) = (owner.domain(json!({})), other.create(json!({})));
+    let printed = owner.create(json!({ "domain": host, "slug": theirs["slug"], "url": HOSTED }));
+    owner.delete(&printed);
+    owner.as_operator("DELETE", &format!("/v1/domains/{host}")).send().assert_status(204).settle();
+    owner.through(&owner.site.fresh_isolate()).visit(&printed).assert_status(404);
+    let reported = json!({ "url": printed["short_url"] });
+    owner.site.post("/v1/admin/takedowns").admin().json(reported).send().assert_status(404);
+    other.visit(&theirs).assert_redirect(URL);
+}
+
+#[test]
 fn a_domain_is_never_removed_from_under_a_new_link() {
     let owner = Owner::shared();
     for _ in 0..5 {

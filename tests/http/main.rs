@@ -21,6 +21,7 @@ mod counting;
 mod crashes;
 mod create;
 mod cycles;
+mod daily_caps;
 mod destinations;
 mod domains;
 mod edits;

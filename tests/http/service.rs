@@ -40,6 +40,7 @@ fn health_names_what_is_missing_or_mistyped() {
         (Options::default().without("DB"), "DB"),
         (Options::default().var("PLAN", "pro"), "PLAN"),
         (Options::default().var("DEFAULT_HOST", "https://go.example"), "DEFAULT_HOST"),
+        (Options::default().var("CLICK_RETENTION_DAYS", "90d"), "CLICK_RETENTION_DAYS"),
         (Options::default().var("BLOCKED_HOSTS", "a.example, b.example/x"), "b.example/x"),
     ] {
         let site = Instance::shared().fresh_isolate_with(options);

@@ -137,6 +137,22 @@ fn the_cron_carries_a_suspension_through_a_large_tenant() {
 }
 
 #[test]
+fn a_suspension_takes_on_only_as_many_records_as_a_request_can_hold() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let link = |index: usize| {
+        let aliases: Vec<_> = (0..20).map(|alias| format!("a{index}-{alias}")).collect();
+        json!({ "url": format!("{URL}{}", "a".repeat(8000)), "aliases": aliases })
+    };
+    let made = owner.bulk(json!({ "create": (0..35).map(link).collect::<Vec<_>>() }));
+    let before = site.operations().kv_writes;
+    owner.set(json!({ "status": "suspended" }));
+    assert_eq!(site.operations().kv_writes - before, 5 * 1024 * 1024 / 8020);
+    assert_eq!(site.cron().kv_writes, 35 * 21 - 5 * 1024 * 1024 / 8020);
+    owner.through(&site.fresh_isolate()).visit(&made[0]["link"]).assert_status(410);
+}
+
+#[test]
 fn a_link_that_was_taken_down_cannot_be_brought_back_by_its_tenant() {
     let (owner, alias) = (Owner::shared(), unique("alias"));
     let link = owner.create(json!({ "aliases": [alias], "fallback_url": URL }));

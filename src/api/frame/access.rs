@@ -73,7 +73,7 @@ pub async fn admit(
     let caller = match identify(app, settings, &credential, act_as).await {
         Err(problem) if problem.code == Code::Unauthorized => {
             let over =
-                is_over(app, RateLimit::FailedSignIns, &client_network(&request.client_address()))
+                is_over(app, RateLimit::FailedSignIns, &client_network(request.sender().address))
                     .await;
             let throttled =
                 || Problem::new(Code::RateLimited, "Too many wrong keys from this address.");

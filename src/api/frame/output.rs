@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Json;
 #[cfg(test)]
 use super::openapi::Operation;
-use crate::http::Response;
+use crate::http::{Body, Response};
 use crate::ports::Fault;
 use crate::problem::{Code, Problem};
 
@@ -18,6 +18,14 @@ pub trait Output {
 
 pub fn json(status: u16, value: &impl Serialize) -> Result<Response, Problem> {
     Ok(Response::bytes(status, "application/json", serde_json::to_vec(value).map_err(Fault::from)?))
+}
+
+pub const CSV: &str = "text/csv; charset=utf-8";
+pub const NDJSON: &str = "application/x-ndjson";
+
+pub fn download(content_type: &'static str, name: &str, body: Body) -> Response {
+    Response::new(200, content_type, body)
+        .with("content-disposition", format!("attachment; filename=\"{name}\""))
 }
 
 impl<T: Serialize + JsonSchema> Output for Json<T> {

@@ -6,6 +6,13 @@ use crate::limits::clicks::{CHORES_RETRY_MILLIS, RECEIPT_MILLIS};
 use crate::model::time::{DAY, Timestamp};
 use crate::ports::Fault;
 
+/// Reads the var `CLICK_RETENTION_DAYS`. `None` keeps clicks for good.
+pub fn retention_days(setting: Option<String>) -> Result<Option<u16>, &'static str> {
+    let advice = "The setting CLICK_RETENTION_DAYS must be from 1 to 65535. All clicks are kept.";
+    let parse = |text: &str| text.parse().ok().filter(|days| *days > 0).ok_or(advice);
+    setting.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(parse).transpose()
+}
+
 impl Store {
     /// The alarm. Cloudflare drops one after six failures, so a failure sets a new one instead.
     pub async fn wake(&self) -> Result<(), Fault> {
@@ -38,12 +45,10 @@ impl Store {
 
     /// A setting that cannot be read deletes nothing.
     pub(super) fn retention_cutoff(&self) -> Option<Timestamp> {
-        let setting = self.host.retention().filter(|setting| !setting.is_empty())?;
-        let Ok(days @ 1..) = setting.parse::<u16>() else {
-            let advice = "CLICK_RETENTION_DAYS must be from 1 to 65535; all clicks are kept";
+        let days = retention_days(self.host.retention()).unwrap_or_else(|advice| {
             self.host.log("bad_setting", advice);
-            return None;
-        };
+            None
+        })?;
         Some(Timestamp::from_millis((self.host.now().day() - i64::from(days)) * DAY))
     }
 

@@ -28,6 +28,7 @@ use crate::model::time::Timestamp;
 use crate::ports::Fault;
 use crate::problem::{Code, Problem};
 pub use backup::Loaded;
+pub use chores::retention_days;
 use host::run;
 pub use host::{Host, Row, Value};
 
@@ -86,13 +87,12 @@ impl Store {
                 self.admit(visit).await?;
                 json(&self.take_slot(link, max_clicks, visit)?)
             }
-            Call::SlotsTakenByEach(links) => json(
+            Call::SlotsTaken(links) => json(
                 &links
                     .into_iter()
                     .map(|link| self.slots_taken(link))
                     .collect::<Result<Vec<_>, _>>()?,
             ),
-            Call::SlotsTaken(link) => json(&self.slots_taken(link)?),
             Call::Stats(query) => json(&self.stats(&query)?),
             Call::Latest(page) => json(&self.latest(&page)?),
             Call::Totals(links) => json(&self.totals(&links)?),

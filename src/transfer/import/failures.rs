@@ -1,11 +1,14 @@
 //! Failed rows as a CSV to mend and send again. Its columns are named after their fields, so it
-//! needs no mapping, whatever the first file was.
+//! needs no mapping or other option, whatever the first file was.
+
+use std::borrow::Cow;
 
 use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 
+use super::dates;
 use super::field::Field;
-use super::job;
+use super::job::{self, Setup};
 use super::row::Row;
 use crate::http::Body;
 use crate::isolate::App;
@@ -19,14 +22,28 @@ use crate::problem::Problem;
 /// Stands for a password. An empty cell would let the link in without one.
 pub const WITHHELD: &str = "[withheld]";
 
-pub fn push(csv: &mut String, fields: &[Field], row: &Row, problem: &Problem) {
-    let line = row.line.to_string();
-    let cell = |field: &Field| match row.get(*field) {
-        Some(_) if field.is_secret() => WITHHELD,
-        cell => cell.unwrap_or_default(),
-    };
-    let cells = [line.as_str(), &problem.detail].into_iter().chain(fields.iter().map(cell));
-    push_row(csv, &cells.collect::<Vec<_>>());
+fn columns(setup: &Setup) -> Vec<Field> {
+    let lacks_domain = setup.domains.chosen.is_some() && !setup.fields.contains(&Field::Domain);
+    setup.fields.iter().copied().chain(lacks_domain.then_some(Field::Domain)).collect()
+}
+
+/// The cell with what the import's options and the rest of its file said about it.
+fn cell<'a>(setup: &'a Setup, row: &'a Row, field: Field) -> Cow<'a, str> {
+    match (row.get(field), &setup.domains.chosen) {
+        (_, Some(chosen)) if field == Field::Domain => chosen.as_str().into(),
+        (Some(_), _) if field.is_secret() => WITHHELD.into(),
+        (Some(text), _) if field.is_time() => match dates::parse(text, setup.dates) {
+            Ok(Some(time)) => time.at.to_string().into(),
+            _ => text.into(),
+        },
+        (text, _) => text.unwrap_or_default().into(),
+    }
+}
+
+pub fn push(csv: &mut String, setup: &Setup, row: &Row, problem: &Problem) {
+    let mut cells = vec![row.line.to_string().into(), problem.detail.as_str().into()];
+    cells.extend(columns(setup).into_iter().map(|field| cell(setup, row, field)));
+    push_row(csv, &cells.iter().map(Cow::as_ref).collect::<Vec<_>>());
 }
 
 pub fn insert(id: &str, slice: u32, csv: String) -> Statement {
@@ -51,7 +68,7 @@ pub async fn download(app: &App, tenant: &TenantId, id: String) -> Result<Body, 
                             FROM import_failures WHERE import = ?1 AND slice > ?2)
           WHERE before < ?3) ORDER BY slice";
     let names: Vec<String> =
-        job::get(app, tenant, &id).await?.setup.fields.iter().map(name_of).collect();
+        columns(&job::get(app, tenant, &id).await?.setup).iter().map(name_of).collect();
     let names =
         ["import_line", "import_problem"].into_iter().chain(names.iter().map(String::as_str));
     let mut header = String::from('\u{feff}');

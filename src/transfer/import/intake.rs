@@ -19,9 +19,9 @@ use crate::model::Set;
 use crate::model::host::UrlParts;
 use crate::ports::Fault;
 use crate::problem::{Code, Problem};
+use crate::transfer::client::Client;
 use crate::transfer::export::{END_MARK, MARK_COLUMN, PART_NOTICE};
 use crate::transfer::object::Object;
-use crate::transfer::order::Client;
 use crate::transfer::read::{Outline, Record};
 
 /// Rows as lines of JSON, up to what one invocation can write.

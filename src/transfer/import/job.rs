@@ -19,7 +19,21 @@ use crate::model::text::name_of;
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, Param, Rows, Statement, sql};
 use crate::problem::{Code, Problem};
-use crate::transfer::order::{Client, Order};
+use crate::transfer::client::Client;
+use crate::transfer::order::Order;
+
+/// Why a row of `imports` may write no more at the time `?2`, or NULL.
+macro_rules! obstacle {
+    () => {
+        "CASE WHEN (SELECT suspended FROM tenants WHERE tenants.id = imports.tenant)
+                THEN 'The operator has suspended this tenant.'
+              WHEN key_id IS NOT NULL AND NOT EXISTS (
+                SELECT 1 FROM api_keys WHERE api_keys.tenant = imports.tenant AND api_keys.id = key_id
+                AND coalesce(expires_at > ?2, true))
+                THEN 'The key that started the import was revoked, or has expired.' END"
+    };
+}
+pub(super) use obstacle;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -5,14 +5,14 @@
 
 use serde::Deserialize;
 
-use super::job::{self, Job, Status};
+use super::job::{self, Job, Status, obstacle};
 use super::layout::Layout;
 use super::row::Row;
 use super::slice;
 use crate::accounts::tenants::Tenant;
 use crate::isolate::App;
 use crate::limits::projection::CAP_PAUSE_MILLIS;
-use crate::limits::transfer::{DAILY_LINKS, LONGEST_RETRY_MILLIS, RETRY_MILLIS, SLICE_ATTEMPTS};
+use crate::limits::transfer::{DAILY_ROWS, LONGEST_RETRY_MILLIS, RETRY_MILLIS, SLICE_ATTEMPTS};
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, sql};
 use crate::problem::{Code, Problem};
@@ -26,19 +26,6 @@ pub(super) const CHAINED: &str = "chained";
 /// Attempts since a slice last succeeded. It is raised first, so that one which crashes counts too.
 const ATTEMPTS: &str = "attempts";
 
-/// Why a row of `imports` may write no more at the time `?2`, or NULL.
-macro_rules! obstacle {
-    () => {
-        "CASE WHEN (SELECT suspended FROM tenants WHERE tenants.id = imports.tenant)
-                THEN 'The operator has suspended this tenant.'
-              WHEN key_id IS NOT NULL AND NOT EXISTS (
-                SELECT 1 FROM api_keys WHERE api_keys.tenant = imports.tenant AND api_keys.id = key_id
-                AND coalesce(expires_at > ?2, true))
-                THEN 'The key that started the import was revoked, or has expired.' END"
-    };
-}
-pub(super) use obstacle;
-
 enum Step {
     Advanced,
     Paused(Timestamp),
@@ -49,13 +36,13 @@ async fn step(app: &App, object: &dyn Object, id: &str, attempts: u32) -> Result
     #[derive(Default, Deserialize)]
     struct Standing {
         obstacle: Option<String>,
-        written_today: u32,
+        written_today: usize,
     }
     let now = app.now();
     let standing = concat!(
         "SELECT ",
         obstacle!(),
-        " AS obstacle, (SELECT iif(day < ?3, 0, links) FROM import_budget) AS written_today
+        " AS obstacle, (SELECT iif(day < ?3, 0, rows_written) FROM import_budget) AS written_today
           FROM imports WHERE id = ?1"
     );
     let reads = [
@@ -83,7 +70,7 @@ async fn step(app: &App, object: &dyn Object, id: &str, attempts: u32) -> Result
     } else if attempts > SLICE_ATTEMPTS {
         return fail("Storage kept failing.").await;
     } else if !job.setup.dry_run
-        && DAILY_LINKS.on(app.plan()).is_some_and(|most| standing.written_today >= most)
+        && DAILY_ROWS.on(app.plan()).is_some_and(|most| standing.written_today >= most)
     {
         return Ok(Step::Paused(now.next_midnight()));
     }

@@ -2,15 +2,15 @@
 
 use super::existing::Existing;
 use super::failures;
-use super::job::Job;
+use super::job::{Job, obstacle};
 use super::options::OnConflict;
 use super::place::Place;
 use super::row::{Row, Verdict};
-use super::runner::obstacle;
 use super::wanted::Wanted;
 use crate::accounts::tenants::Tenant;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
+use crate::limits::transfer::{ROWS_PER_LINK, ROWS_PER_SLUG};
 use crate::links::intent::{Action, Edit, Intent, Outcome, Written};
 use crate::links::password;
 use crate::links::write::Writer;
@@ -35,6 +35,11 @@ struct Slice<'a> {
     existing: Existing,
     /// Each row with its notes.
     courses: Vec<(&'a Row, Course, Vec<String>)>,
+}
+
+fn rows_for(Written { link, action }: &Written) -> usize {
+    let rows = ROWS_PER_LINK + ROWS_PER_SLUG * link.doc.slugs().count() + link.doc.tags.len();
+    if action.is_some() { rows } else { 0 }
 }
 
 impl Slice<'_> {
@@ -92,6 +97,7 @@ impl Slice<'_> {
         let (Job { id, setup, .. }, now) = (self.job, self.app.now());
         let (mut tally, mut csv, mut imported) =
             (self.job.tally.clone(), String::new(), Vec::new());
+        let rows_written: usize = outcomes.iter().flatten().map(rows_for).sum();
         let mut outcomes = outcomes.iter();
         for (row, course, notes) in &self.courses {
             let written = match course {
@@ -114,7 +120,7 @@ impl Slice<'_> {
                 Ok(_) => tally.unchanged += 1,
                 Err(problem) => {
                     tally.fail(row.line, problem);
-                    failures::push(&mut csv, &setup.fields, row, problem);
+                    failures::push(&mut csv, setup, row, problem);
                     continue;
                 }
             }
@@ -128,11 +134,10 @@ impl Slice<'_> {
             statements.push(failures::insert(id, self.job.next_slice, csv));
         }
         if !setup.dry_run {
-            let written =
-                tally.created + tally.updated - self.job.tally.created - self.job.tally.updated;
             let spend =
-                "UPDATE import_budget SET links = iif(day < ?1, 0, links) + ?2, day = max(day, ?1)";
-            statements.push(sql!(spend, now.day(), written));
+                "UPDATE import_budget SET rows_written = iif(day < ?1, 0, rows_written) + ?2,
+                                                  day = max(day, ?1)";
+            statements.push(sql!(spend, now.day(), rows_written));
             // If another import has made a link for one of these meanwhile, NULL undoes the batch.
             let remember = "INSERT INTO imported_urls SELECT ?1, value ->> 0, value ->> 1 FROM json_each(?2) WHERE true
                             ON CONFLICT DO UPDATE SET number = iif(number IN (SELECT value ->> 2 FROM json_each(?2)), excluded.number, NULL)";

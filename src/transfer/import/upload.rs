@@ -17,8 +17,8 @@ use crate::isolate::App;
 use crate::isolate::settings::Settings;
 use crate::limits::transfer::{HEAD_ROWS, UPLOAD_MILLIS};
 use crate::problem::Problem;
+use crate::transfer::client::Client;
 use crate::transfer::object::Object;
-use crate::transfer::order::Client;
 use crate::transfer::read::{Reader, Text, unreadable};
 
 /// An import as it starts.

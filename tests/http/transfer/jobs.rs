@@ -122,7 +122,7 @@ fn at_a_daily_cap_the_job_pauses_and_later_goes_on() {
     ));
 
     // Imports leave half of the day's writes for everything else.
-    site.sql("UPDATE import_budget SET links = 7950", json!([]));
+    site.sql("UPDATE import_budget SET rows_written = 47700", json!([]));
     resume(&owner.send_file("", numbered("b", ROWS)).json());
 }
 

@@ -31,8 +31,11 @@ fn one_bad_row_in_two_thousand_is_reported_and_can_be_mended_and_sent_again() {
     assert_eq!(details(&job), [(1236, "url must start with a scheme, such as https://")]);
 
     let failed = mover.owner.failed_rows(&job);
-    let expected = "\u{feff}import_line,import_problem,slug,url\r\n\
-                    1236,\"url must start with a scheme, such as https://\",s1234,example.com/1234\r\n";
+    let expected = format!(
+        "\u{feff}import_line,import_problem,slug,url,domain\r\n\
+         1236,\"url must start with a scheme, such as https://\",s1234,example.com/1234,{}\r\n",
+        mover.host
+    );
     assert_eq!(failed, expected);
     assert_eq!(
         counts(&mover.import("", failed.replace(",example", ",https://example"))),
@@ -199,4 +202,15 @@ fn a_date_that_could_be_two_days_needs_the_file_or_the_sender_to_settle_it() {
         mover.import(query, [file, more].concat());
         assert_has(&mover.owner.link("a"), json!({ "expires_at": expiry }));
     }
+}
+
+#[test]
+fn failed_rows_keep_the_domain_and_the_zone_that_the_import_was_given() {
+    let mover = Mover::new();
+    let job = mover
+        .import("date_order=dmy&utc_offset=-05:00", "slug,url,expires\na,oops,01/02/2041 10:00\n");
+    let mended = mover.owner.failed_rows(&job).replace("oops", "https://example.com/");
+    assert_eq!(counts(&mover.owner.import("", mended)), [1, 0, 0, 0]);
+    let expected = json!({ "domain": mover.host, "expires_at": "2041-02-01T15:00:00Z" });
+    assert_has(&mover.owner.link("a"), expected);
 }

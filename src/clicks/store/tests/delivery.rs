@@ -117,5 +117,5 @@ fn a_visit_that_asks_again_keeps_its_one_slot() {
     );
     assert!(take(2, 3), "a raised cap has room");
     rig.pass(DAY);
-    assert_eq!((rig.rows("slots"), rig.call(Call::SlotsTaken(link(0)), &[])), (0, Ok(3)));
+    assert_eq!((rig.rows("slots"), rig.call(Call::SlotsTaken(vec![link(0)]), &[])), (0, Ok([3])));
 }

@@ -34,7 +34,7 @@ fn load(rig: &Rig, lines: &[String]) -> u64 {
 }
 
 fn contents(rig: &Rig) -> (Vec<u8>, Vec<u64>, u64) {
-    let slots = rig.call(Call::SlotsTaken(link(3)), &[]).unwrap();
+    let [slots] = rig.call(Call::SlotsTaken(vec![link(3)]), &[]).unwrap();
     (rig.body(Call::Export(Selection::everything()), &[]), rig.totals(0..20), slots)
 }
 

@@ -1,0 +1,65 @@
+//! What still gets through once KV takes no more writes for the day.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Fault, Instance, Options};
+use crate::owner::{Owner, URL, text};
+
+const NEW: &str = "https://example.com/new";
+
+/// The next write meets the cap. Deletes have an allowance of their own.
+fn cap(site: &Instance) {
+    site.fail(Fault::kv_writes().message("KV put() limit exceeded for the day.").times(1));
+}
+
+fn take_down(site: &Instance, link: &Value) {
+    let takedown = json!({ "url": link["short_url"] });
+    site.post("/v1/admin/takedowns").admin().json(takedown).send().assert_status(200).settle();
+}
+
+#[test]
+fn an_edit_and_a_takedown_show_at_the_cap_and_are_written_afterwards() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let (edited, abusive) = (owner.create(json!({})), owner.create(json!({ "slug": "a/b" })));
+    cap(&site);
+    owner.edit(&edited, json!({ "url": NEW }));
+    cap(&site);
+    take_down(&site, &abusive);
+    assert_eq!(site.kv_keys("link:"), [""; 0]);
+    owner.through(&site.fresh_isolate()).visit(&edited).assert_redirect(NEW);
+    owner.through(&site.fresh_isolate()).visit(&abusive).assert_status(410);
+
+    site.sql("UPDATE projection SET capped_until = 0", json!([]));
+    site.cron();
+    assert_eq!(site.kv_get(&format!("link:{}", text(&edited["slug"]))).unwrap().value, NEW);
+    assert_eq!(site.kv_get("link:a/b").unwrap().metadata["s"], "blocked");
+}
+
+#[test]
+fn an_edit_below_a_forwarding_link_keeps_its_entry_and_is_not_forwarded() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    owner.create(json!({ "slug": "a", "url": "https://example.com/docs", "forward_path": true }));
+    let below = owner.create(json!({ "slug": "a/faq" }));
+    cap(&site);
+    owner.edit(&below, json!({ "url": NEW }));
+    owner.through(&site.fresh_isolate()).visit(&below).assert_redirect(URL);
+}
+
+#[test]
+fn a_takedown_whose_writer_failed_goes_before_a_backlog_of_bulk_edits() {
+    let site = Instance::start(Options::default().var("PLAN", "free"));
+    let owner = Owner::on(&site);
+    let abusive = owner.create(json!({}));
+    let made = owner.bulk(json!({ "create": vec![json!({ "url": URL }); 80] }));
+    site.fail(Fault::kv_writes());
+    let edits: Vec<_> =
+        made.iter().map(|made| json!({ "id": made["link"]["id"], "url": NEW })).collect();
+    owner.bulk(json!({ "update": edits }));
+    take_down(&site, &abusive);
+    site.heal();
+    cap(&site);
+    assert_eq!(site.cron().kv_deletes, 1);
+    owner.through(&site.fresh_isolate()).visit(&abusive).assert_status(410);
+}
