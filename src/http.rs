@@ -117,6 +117,10 @@ pub trait Request: Sent {
                 return Err(BodyError::TooLarge);
             }
             body.extend(chunk);
+            // Hearing of the end would take another turn of the event loop.
+            if declared == Some(body.len() as u64) {
+                break;
+            }
         }
         Ok(body)
     }

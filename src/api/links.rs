@@ -11,7 +11,7 @@ use super::frame::{Access, Call, Created, Input, Json, NoContent, Path, Query, R
 use crate::accounts::keys::Scope;
 use crate::clicks::ClickStore;
 use crate::limits::api::BODY_BYTES;
-use crate::limits::links::HISTORY_PAGE_ITEMS;
+use crate::limits::links::{HISTORY_PAGE_ITEMS, PAGE_BYTES};
 use crate::links::find;
 use crate::links::history::{self, HistoryEntry};
 use crate::links::idempotency::{self, IdempotencyKey};
@@ -192,6 +192,7 @@ async fn list_links(
         &filter,
         cursor(&before)?,
         limit.on(call.settings.plan),
+        PAGE_BYTES.on(call.settings.plan),
     )
     .await?;
     Ok(Json(Page { data: views(call, tenant, page.data).await, next_cursor: page.next_cursor }))

@@ -20,6 +20,7 @@ use crate::model::time::Timestamp;
 use crate::ports::Fault;
 
 const VERSION: u8 = 1;
+const HEAD_BYTES: usize = 1 + 2 + 8;
 const CLICK_BYTES: usize = 4 + 6 + 2 * COLUMNS;
 /// With the byte that holds its length.
 const LONGEST_VALUE_BYTES: usize = 256;
@@ -122,6 +123,20 @@ impl<'a> Block<'a> {
     }
 }
 
+/// A copy of the block in which each click has the visitor that `replace` makes of its own.
+pub fn with_visitors(
+    bytes: &[u8],
+    mut replace: impl FnMut(Timestamp, u64) -> Result<u64, Fault>,
+) -> Result<Vec<u8>, Fault> {
+    let (block, mut copy) = (Block::open(bytes)?, bytes.to_vec());
+    let visitors = copy.get_mut(HEAD_BYTES + size_of_val(block.offsets)..).unwrap_or_default();
+    for (row, visitor) in block.rows().zip(visitors.as_chunks_mut().0) {
+        let [low @ .., _, _] = replace(block.time(row), block.visitor(row))?.to_le_bytes();
+        *visitor = low;
+    }
+    Ok(copy)
+}
+
 pub fn unreadable(what: &str) -> Fault {
     Fault::Other(format!("{what} is damaged, or was written by a later release"))
 }
@@ -194,7 +209,7 @@ impl Builder {
             self.rows.sort_unstable_by_key(|row| row.time);
         }
         let first = self.rows.first().map_or(0, |row| row.time);
-        let mut out = Vec::with_capacity(self.bytes + 11 + 2 * COLUMNS);
+        let mut out = Vec::with_capacity(self.bytes + HEAD_BYTES + 2 * COLUMNS);
         out.push(VERSION);
         out.extend_from_slice(&(self.rows.len() as u16).to_le_bytes());
         out.extend_from_slice(&first.to_le_bytes());

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use wasm_bindgen::prelude::*;
 use worker::js_sys::{Array, Promise};
 
-use super::js::{fault, name, property, settle, settle_within, to_json};
+use super::js::{fault, name, settle, settle_within};
 use super::platform::Cloudflare;
 use crate::ports::{Fault, Param, Rows, Sql, Statement};
 
@@ -25,6 +25,18 @@ extern "C" {
     type Prepared;
     #[wasm_bindgen(method, variadic, catch)]
     fn bind(this: &Prepared, params: &Array) -> Result<JsValue, JsValue>;
+}
+
+// Rows cross as one text, which is far cheaper than a call for each value. As bytes, since a string
+// would be copied a character at a time.
+#[wasm_bindgen(inline_js = r"
+const encoder = new TextEncoder();
+export function rows_as_lines(batch) {
+  return encoder.encode(batch.map(({ results }) => JSON.stringify(results)).join('\n'));
+}")]
+extern "C" {
+    #[wasm_bindgen(catch)]
+    fn rows_as_lines(batch: &JsValue) -> Result<Vec<u8>, JsValue>;
 }
 
 fn to_js(param: &Param) -> JsValue {
@@ -64,9 +76,8 @@ impl Cloudflare {
             None => settle(session.batch(&bound)).await,
         };
         let results = results.inspect_err(|_| self.return_to_primary())?;
-        // Rows cross as one JSON text, which is far cheaper than a call for each value.
-        let rows = |result: JsValue| to_json(&property(&result, "results")).map(Rows);
-        results.unchecked_into::<Array>().iter().map(rows).collect()
+        let lines = String::from_utf8(rows_as_lines(&results).map_err(fault)?);
+        Ok(lines.map_err(|_| Fault::malformed())?.lines().map(|rows| Rows(rows.into())).collect())
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 use worker::js_sys::{Array, Map, Promise};
 
-use super::js::{from_json, object, property, settle, settle_within, to_json};
+use super::js::{object, property, settle, settle_within, to_json};
 use super::platform::Cloudflare;
 use crate::limits::projection::BULK_READ_MILLIS;
 use crate::limits::redirect::{KV_CACHE_TTL_SECONDS, KV_READ_MILLIS};
@@ -21,12 +21,23 @@ extern "C" {
         options: &JsValue,
     ) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, catch)]
-    fn put(this: &Namespace, key: &str, value: &str, options: &JsValue)
-    -> Result<Promise, JsValue>;
-    #[wasm_bindgen(method, catch)]
     fn delete(this: &Namespace, key: &str) -> Result<Promise, JsValue>;
     #[wasm_bindgen(method, catch)]
     fn list(this: &Namespace, options: &JsValue) -> Result<Promise, JsValue>;
+}
+
+#[wasm_bindgen(inline_js = "
+export function put_entry(links, key, value, metadata) {
+  return links.put(key, value, { metadata: JSON.parse(metadata) });
+}")]
+extern "C" {
+    #[wasm_bindgen(catch)]
+    fn put_entry(
+        links: &Namespace,
+        key: &str,
+        value: &str,
+        metadata: &str,
+    ) -> Result<Promise, JsValue>;
 }
 
 thread_local! {
@@ -64,8 +75,7 @@ impl Kv for Cloudflare {
     }
 
     async fn put(&self, key: &str, entry: &Entry) -> Result<(), Fault> {
-        let options = object(&[("metadata", &from_json(&entry.metadata)?)]);
-        settle(self.links()?.put(key, &entry.value, &options)).await.map(drop)
+        settle(put_entry(&self.links()?, key, &entry.value, &entry.metadata)).await.map(drop)
     }
 
     async fn delete(&self, key: &str) -> Result<(), Fault> {

@@ -14,8 +14,8 @@ use crate::model::text::cut;
 // Each crossing into JavaScript costs more than the text that it carries, so what is needed
 // together comes over together, as lines. No header can hold a line break.
 #[wasm_bindgen(inline_js = r"
-export function is_get(request) {
-  return request.method === 'GET';
+export function url_of_get(request) {
+  return request.method === 'GET' ? request.url : undefined;
 }
 export function sender_lines({ headers, cf }) {
   return `${headers.get('cf-connecting-ip') ?? ''}\n${headers.get('referer') ?? ''}\n` +
@@ -26,7 +26,7 @@ export function locale_lines({ headers, cf }) {
   return `${cf?.regionCode ?? ''}\n${cf?.continent ?? ''}\n${headers.get('accept-language') ?? ''}`;
 }")]
 extern "C" {
-    fn is_get(request: &JsRequest) -> bool;
+    fn url_of_get(request: &JsRequest) -> Option<String>;
     fn sender_lines(request: &JsRequest) -> String;
     fn locale_lines(request: &JsRequest) -> String;
 }
@@ -90,9 +90,13 @@ pub struct Incoming {
 
 impl Incoming {
     pub fn new(request: JsRequest) -> Self {
+        let (method, url) = match url_of_get(&request) {
+            Some(url) => (Method::Get, url),
+            None => (Method::parse(&request.method()), request.url()),
+        };
         Self {
-            url: request.url(),
-            method: if is_get(&request) { Method::Get } else { Method::parse(&request.method()) },
+            url,
+            method,
             head: Rc::new(Head { request, sender: OnceCell::new() }),
             headers: OnceCell::new(),
             locale: OnceCell::new(),

@@ -46,6 +46,10 @@ pub const RACE_PAUSE_MILLIS: i64 = 640;
 /// copied several times in an isolate of 128 MB. A full bulk request of the longest destinations fits.
 pub const READ_BYTES: usize = 5 * MIB;
 pub const WRITE_BYTES: usize = 2 * READ_BYTES;
+/// The links in a page of the API. On Free, links that are all rules take 1 ms of CPU for 40 KB.
+pub const PAGE_BYTES: ByPlan<usize> = ByPlan { free: 192 * KIB, paid: READ_BYTES };
+/// The versions in a page of history, each of which is read twice.
+pub const HISTORY_PAGE_BYTES: ByPlan<usize> = ByPlan { free: 2 * LINK_BYTES, paid: READ_BYTES };
 /// Pages of the lists whose items can be as large as a link, or three times that.
 pub const HISTORY_PAGE_ITEMS: usize = 100;
 pub const DOMAIN_PAGE_ITEMS: usize = 100;

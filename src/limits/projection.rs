@@ -22,6 +22,8 @@ pub const WRITES_PER_RUN: ByPlan<usize> = ByPlan { free: 50, paid: WRITES_PER_IN
 /// KV, which runs on the Worker's own thread and would otherwise hold every request up.
 pub const FILL_GROUP: usize = 2 * CONCURRENT_WRITES;
 pub const FILL_PAUSE_MILLIS: i64 = 40;
+/// A larger write leaves its new links to the cron. On Free, 100 KV writes take half of the 10 ms.
+pub const FILLS_PER_REQUEST: ByPlan<usize> = ByPlan { free: 50, paid: WRITES_PER_INVOCATION };
 /// New links that one isolate is writing to KV. Further ones work through D1 and wait for the cron.
 pub const PENDING_FILLS: usize = 2000;
 /// KV writes a day for anything but edits. Free has 1,000, and half are kept for edits.

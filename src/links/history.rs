@@ -11,6 +11,7 @@ use super::view::LinkView;
 use crate::accounts::caller::Actor;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
+use crate::limits::links::HISTORY_PAGE_BYTES;
 use crate::model::ids::{LinkId, TenantId};
 use crate::model::page::Page;
 use crate::model::time::Timestamp;
@@ -45,7 +46,7 @@ struct Version {
     doc: Doc,
 }
 
-/// Up to `limit` versions below `before`, newest first.
+/// Up to `limit` versions below `before`, newest first. They end with the one that fills a page.
 async fn versions(
     app: &App,
     tenant: &TenantId,
@@ -59,12 +60,17 @@ async fn versions(
         change: String,
         doc: String,
     }
-    let text = "SELECT version, change, doc FROM links WHERE tenant = ?1 AND number = ?2 AND version < ?3
-                UNION ALL
-                SELECT version, change, doc FROM link_history WHERE tenant = ?1 AND number = ?2 AND version < ?3
-                ORDER BY version DESC LIMIT ?4";
-    let rows: Vec<Row> =
-        app.platform.query(sql!(text, tenant.as_str(), id.0, before, limit)).await?.all()?;
+    let text = "
+        SELECT version, change, doc FROM (
+          SELECT *, sum(octet_length(doc)) OVER (ORDER BY version DESC) - octet_length(doc) AS above FROM (
+            SELECT version, change, doc FROM links WHERE tenant = ?1 AND number = ?2 AND version < ?3
+            UNION ALL
+            SELECT version, change, doc FROM link_history WHERE tenant = ?1 AND number = ?2 AND version < ?3
+            ORDER BY version DESC LIMIT ?4))
+        WHERE above < ?5 ORDER BY version DESC";
+    let select =
+        sql!(text, tenant.as_str(), id.0, before, limit, HISTORY_PAGE_BYTES.on(app.plan()));
+    let rows: Vec<Row> = app.platform.query(select).await?.all()?;
     let version = |row: Row| {
         Ok(Version {
             number: row.version,
@@ -128,6 +134,9 @@ pub async fn list(
     if versions.is_empty() {
         super::find::one(app, tenant, id).await?;
     }
+    // An entry needs the version before it, unless it is the first.
+    let is_cut = versions.last().is_some_and(|oldest| oldest.number > 1);
+    let limit = limit.min(versions.len() - usize::from(is_cut));
     let mut entries = Vec::new();
     for (index, version) in versions.iter().enumerate().take(limit) {
         let Change { action, actor, at, .. } = &version.change;

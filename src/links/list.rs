@@ -8,7 +8,7 @@ use super::link::{Link, Status};
 use super::store::{link_columns, links_within};
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
-use crate::limits::links::{READ_BYTES, SEARCH_WINDOW};
+use crate::limits::links::SEARCH_WINDOW;
 use crate::model::destination::Policy;
 use crate::model::host::{Host, UrlParts};
 use crate::model::ids::{LinkId, TenantId};
@@ -93,6 +93,7 @@ pub async fn list(
     filter: &Filter,
     before: Option<LinkId>,
     limit: usize,
+    max_bytes: usize,
 ) -> Result<Page<Link>, Fault> {
     let chosen = match &filter.slug {
         Some(slug) => Param::json(
@@ -126,7 +127,7 @@ pub async fn list(
         domain,
         filter.tag.as_ref().map(Tag::as_str),
         chosen,
-        READ_BYTES,
+        max_bytes,
         as_cased_key,
     );
     let rows = app.platform.query(select).await?;

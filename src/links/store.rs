@@ -111,10 +111,10 @@ pub fn select(tenant: &TenantId, ids: &[LinkId]) -> Statement {
 
 /// What a search looks through, folded here because SQLite folds only ASCII.
 fn search_text(doc: &Doc) -> String {
-    let title = doc.title.as_ref().map(ToString::to_string).unwrap_or_default();
+    let title = doc.title.as_ref().map(|title| title.to_string().replace(['\n', '\r'], " "));
     let mut parts: Vec<&str> = doc.slugs().map(|slug| slug.as_str()).collect();
-    parts.extend([title.as_str(), doc.url.as_str()]);
-    folded(&parts.join("\t")).replace(['\n', '\r'], " ")
+    parts.extend([title.as_deref().unwrap_or_default(), doc.url.as_str()]);
+    folded(&parts.join("\t")).into_owned()
 }
 
 pub fn upsert(tenant: &TenantId, links: &[(&Link, Change)]) -> Vec<Statement> {

@@ -12,6 +12,7 @@ use crate::isolate::settings::Settings;
 use crate::limits::links::{
     GENERATED_SLUG_CHARS, PASSWORDS_PER_WRITE, RACE_PAUSE_MILLIS, WRITE_ROUND_TRIPS,
 };
+use crate::limits::projection::FILLS_PER_REQUEST;
 use crate::model::ids::LinkId;
 use crate::model::patch::Patch;
 use crate::model::secret::encode;
@@ -55,7 +56,8 @@ impl Writer<'_> {
         intents: Vec<Result<Intent, Problem>>,
         rider: Rider<'_>,
     ) -> Result<Vec<Outcome>, Problem> {
-        let is_busy = self.app.isolate.fills.is_full(self.app.now());
+        let is_busy = self.app.isolate.fills.is_full(self.app.now())
+            || intents.len() > FILLS_PER_REQUEST.on(self.settings.plan);
         self.write_with(if is_busy { Fill::Later } else { Fill::Now }, intents, rider).await
     }
 

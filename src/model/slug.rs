@@ -192,6 +192,12 @@ pub struct SlugPath<'a> {
 impl<'a> SlugPath<'a> {
     /// Reads a path that has no leading slash. `None` if no link can answer it.
     pub fn parse(path: &'a str) -> Option<Self> {
+        // Most paths are their slug as they stand.
+        let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
+        if (1..=SLUG_BYTES).contains(&path.len()) && path.bytes().all(is_plain) {
+            let whole = Some(Cow::Borrowed(path));
+            return Reserved::of(path).is_none().then_some(Self { whole, forward: None });
+        }
         if path.len() > PATH_BYTES {
             return None;
         }

@@ -105,7 +105,8 @@ impl Rows {
     }
 
     pub fn first<T: DeserializeOwned>(&self) -> Result<Option<T>, Fault> {
-        Ok(self.all()?.into_iter().next())
+        let rows = self.0.strip_prefix('[').filter(|_| !self.is_empty()).unwrap_or_default();
+        Ok(serde_json::Deserializer::from_str(rows).into_iter().next().transpose()?)
     }
 }
 

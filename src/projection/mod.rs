@@ -55,7 +55,9 @@ pub async fn run(app: &App, backlog: state::Backlog, eager: bool) -> Result<Run,
     }
     // Edits go first, so that nothing in the sweep can hold them up.
     reconcile::reconcile(app, backlog, &mut run).await?;
-    sweep::sweep(app, &state, eager, &mut run).await?;
+    if run.writes_left(app) > 0 {
+        sweep::sweep(app, &state, eager, &mut run).await?;
+    }
     if run.drifted > 0 && run.writes_left(app) > 0 {
         reconcile::reconcile(app, state::Backlog::waiting(app).await?, &mut run).await?;
     }

@@ -10,6 +10,7 @@ use crate::clicks::ClickStore;
 use crate::http::Body;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
+use crate::limits::links::READ_BYTES;
 use crate::limits::transfer::{
     EXPORT_BYTES, EXPORT_PAGE_LINKS, EXPORT_PAGES, EXPORT_SLUGS, FILE_ROWS,
 };
@@ -174,7 +175,8 @@ impl Export {
     async fn page(&mut self, mut out: String) -> Result<Vec<u8>, Problem> {
         let Self { app, settings, tenant, filter, .. } = &*self;
         let limit = self.links_left.min(EXPORT_PAGE_LINKS);
-        let page = list::list(app, settings, tenant, filter, self.cursor, limit).await?;
+        let page =
+            list::list(app, settings, tenant, filter, self.cursor, limit, READ_BYTES).await?;
         // An export with no click totals would lose them unnoticed, so it fails instead.
         let store = ClickStore::of(&*app.platform, tenant);
         let mut counts = Counted::of_each(store, &page.data).await?.into_iter();

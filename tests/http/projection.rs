@@ -122,10 +122,24 @@ fn a_wiped_kv_is_rebuilt_and_links_work_meanwhile() {
 }
 
 #[test]
+fn on_free_a_large_bulk_create_works_at_once_and_leaves_kv_to_the_cron() {
+    let site = Instance::start(Options::default().var("PLAN", "free"));
+    let owner = Owner::on(&site);
+    let made = owner.bulk(links(51));
+    owner.through(&site.fresh_isolate()).visit(&made[50]["link"]).assert_redirect(URL);
+    assert_eq!((site.operations().kv_writes, &health(&site)["waiting"]), (0, &json!(51)));
+    for _ in 0..4 {
+        age(&site);
+        site.cron();
+    }
+    site.assert_kv_equals_d1();
+}
+
+#[test]
 fn on_free_new_links_spend_half_the_days_writes_and_a_delete_still_goes_out() {
     let site = Instance::start(Options::default().var("PLAN", "free"));
     let owner = Owner::on(&site);
-    let made: Vec<Value> = (0..7).flat_map(|_| owner.bulk(links(100))).collect();
+    let made: Vec<Value> = (0..14).flat_map(|_| owner.bulk(links(50))).collect();
     for _ in 0..3 {
         age(&site);
         run(&site, "run");

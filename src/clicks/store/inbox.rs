@@ -4,8 +4,8 @@ use super::counts::Changes;
 use super::host::run;
 use super::segments::TAIL;
 use super::{Row, Store};
-use crate::clicks::block::{Block, Builder, unreadable};
-use crate::clicks::click::{Stored, visitor_hash};
+use crate::clicks::block::{Block, unreadable, with_visitors};
+use crate::clicks::click::visitor_hash;
 use crate::clicks::protocol::{Ticket, random_id};
 use crate::limits::clicks::{INBOX_BATCHES, INBOX_BATCHES_WHEN_READ, INBOX_BYTES, RECEIPT_MILLIS};
 use crate::model::time::Timestamp;
@@ -29,7 +29,7 @@ impl Store {
         if receipts.iter().any(|row| row.bytes(0).as_chunks().0.contains(&own)) {
             return Ok(());
         }
-        let block = self.salted(&Block::open(batch)?)?;
+        let block = self.salted(batch)?;
         let Backlog { batches, bytes } = self.backlog()?;
         let (batches, bytes) = (batches + 1, bytes + block.len() as i64);
         let sql = "INSERT OR IGNORE INTO inbox VALUES (?1, ?2, ?3, ?4, ?5)";
@@ -39,19 +39,14 @@ impl Store {
     }
 
     /// The batch with each visitor hashed under the salt of the click's day.
-    fn salted(&self, batch: &Block<'_>) -> Result<Vec<u8>, Fault> {
-        let mut block = Builder::default();
+    fn salted(&self, batch: &[u8]) -> Result<Vec<u8>, Fault> {
         let (mut day, mut salt) = (None, [0; 16]);
-        for click in batch.clicks() {
-            if day != Some(click.time.day()) {
-                (day, salt) = (Some(click.time.day()), self.salt(click.time.day())?);
+        with_visitors(batch, |time, visitor| {
+            if day != Some(time.day()) {
+                (day, salt) = (Some(time.day()), self.salt(time.day())?);
             }
-            let visitor = visitor_hash(&salt, &[&click.visitor.to_le_bytes()]);
-            if !block.push(&Stored { visitor, ..click }) {
-                return Err(unreadable("a batch"));
-            }
-        }
-        Ok(block.finish())
+            Ok(visitor_hash(&salt, &[&visitor.to_le_bytes()]))
+        })
     }
 
     fn salt(&self, day: i64) -> Result<[u8; 16], Fault> {

@@ -84,6 +84,26 @@ fn a_page_holds_up_to_its_limit_and_then_has_a_cursor() {
 }
 
 #[test]
+fn on_free_pages_of_large_links_and_versions_end_early_and_leave_nothing_out() {
+    let site = Instance::shared().fresh_isolate_with(on_plan("free"));
+    let owner = Owner::on(&site);
+    let url = |number: usize| format!("https://example.com/{number:08000}");
+    let made: Vec<_> = (0..30).map(|number| owner.create(json!({ "url": url(number) }))).collect();
+    assert_eq!(length(&owner.get("/v1/links")), (24, true));
+    assert_eq!(owner.list("/v1/links").len(), 30);
+
+    (1..20).for_each(|number| drop(owner.edit(&made[0], json!({ "url": url(number) }))));
+    let history = format!("{}/history", crate::owner::path_of(&made[0]));
+    assert_eq!(length(&owner.get(&history)), (8, true));
+    let entries = owner.list(&history);
+    assert_eq!(entries.len(), 20);
+    for (entry, number) in entries.iter().zip((1..20).rev()) {
+        let change = json!([{ "field": "url", "from": url(number - 1), "to": url(number) }]);
+        assert_eq!(entry["changes"], change);
+    }
+}
+
+#[test]
 fn a_page_of_history_domains_or_imports_is_shorter() {
     let site = Instance::start(Options::default());
     let owner = Owner::on(&site);
