@@ -1,7 +1,8 @@
 -- Sends the requests that load.mjs wrote out, counts wrong statuses, and prints JSON.
 -- A request is the next head and the next tail, each list going round on its own.
 
-local heads, tails, status
+local heads, tails
+local allowed = {}
 
 local function pieces(path)
   local list = {}
@@ -12,7 +13,10 @@ local function pieces(path)
 end
 
 function init(args)
-  heads, tails, status = pieces(args[1]), pieces(args[2]), tonumber(args[3])
+  heads, tails = pieces(args[1]), pieces(args[2])
+  for status in args[3]:gmatch("%d+") do
+    allowed[tonumber(status)] = true
+  end
   sent, wrong, example = 0, 0, ""
 end
 
@@ -22,7 +26,7 @@ function request()
 end
 
 function response(answered, _, body)
-  if answered ~= status then
+  if not allowed[answered] then
     wrong, example = wrong + 1, answered .. " " .. body
   end
 end

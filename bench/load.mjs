@@ -13,7 +13,7 @@ import { scratchFolder } from "../tests/workerd/runtime.mjs";
  * @property {string} method
  * @property {(index: number) => string} path Of each request in an endless series.
  * @property {{ headers: Record<string, string>, body?: string }[]} senders These take turns.
- * @property {number} status That every answer must have.
+ * @property {number | number[]} status That every answer must have, or one of which.
  * @property {number} [connections]
  *
  * @typedef {object} Contender

@@ -14,7 +14,9 @@ import { ADMIN_TOKEN, post, product, startWorkerd } from "../tests/workerd/runti
 
 /** The unit of the times in /proc/PID/stat. */
 const TICK_MICROS = 10_000;
-const QUIET_MILLIS = 200;
+/** Longer than the pause between two groups of KV writes. */
+const QUIET_MILLIS = 60;
+const QUIET_MICROS = 3000;
 const LONGEST_DRAIN_MILLIS = 120_000;
 
 /** @type {Recipe} The product with no limit on API calls, and no asset router in front of it. */
@@ -60,15 +62,18 @@ function ownWorkerds() {
 /**
  * @param {string} folder Its storage.
  * @param {Record<string, Recipe>} rivals Workers to run beside the one named `linkforge`.
- * @param {{ inspect?: boolean, onLog?: (line: string) => void }} settings
+ * @param {object} settings
+ * @param {Worker[]} [settings.extras] More Workers, which have no counted twin.
+ * @param {boolean} [settings.inspect]
+ * @param {(line: string) => void} [settings.onLog]
  */
-export async function openStage(folder, rivals = {}, { inspect = false, onLog = console.error } = {}) {
+export async function openStage(folder, rivals = {}, { extras = [], inspect = false, onLog = console.error } = {}) {
   const workers = Object.entries({ linkforge, ...rivals }).flatMap(([name, recipe]) => [
     recipe({ name, probed: false }),
     recipe({ name: counted(name), probed: true }),
   ]);
   const others = ownWorkerds();
-  const { miniflare, origins, storage } = await startWorkerd(workers, {
+  const { miniflare, origins, storage } = await startWorkerd([...workers, ...extras], {
     folder,
     inspect,
     // wrk hangs up on the requests in flight at the end of each turn.
@@ -79,6 +84,8 @@ export async function openStage(folder, rivals = {}, { inspect = false, onLog = 
 
   /** User and system time of the whole process, local KV and D1 included. */
   const cpuMicros = () => statOf(pid).slice(12, 14).reduce((sum, ticks) => sum + Number(ticks) * TICK_MICROS, 0);
+  /** That of the thread that runs the Workers, to the microsecond. */
+  const busyMicros = () => parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1000;
 
   return {
     origins,
@@ -87,13 +94,15 @@ export async function openStage(folder, rivals = {}, { inspect = false, onLog = 
     cpuMicros,
     inspectorUrl: () => miniflare.getInspectorURL(),
     close: () => miniflare.dispose(),
+    /** @param {string} worker */
+    cron: async (worker) => assert.equal((await (await miniflare.getWorker(worker)).scheduled()).outcome, "ok"),
 
     /** Waits until background work has stopped using the CPU. */
     async drain() {
       const deadline = Date.now() + LONGEST_DRAIN_MILLIS;
-      for (let before = -Infinity; cpuMicros() - before > TICK_MICROS; ) {
+      for (let before = -Infinity; busyMicros() - before > QUIET_MICROS; ) {
         assert(Date.now() < deadline, "workerd does not fall idle");
-        before = cpuMicros();
+        before = busyMicros();
         await sleep(QUIET_MILLIS);
       }
     },
@@ -102,14 +111,14 @@ export async function openStage(folder, rivals = {}, { inspect = false, onLog = 
      * Calls the API, and returns the JSON of an answer that has to be a success.
      * @param {string} method
      * @param {string} path
-     * @param {{ body?: unknown, key?: string, worker?: string }} options
+     * @param {{ body?: unknown, key?: string, tenant?: string, worker?: string }} options
      * @returns {Promise<any>}
      */
-    async api(method, path, { body, key = ADMIN_TOKEN, worker = "linkforge" } = {}) {
+    async api(method, path, { body, key = ADMIN_TOKEN, tenant, worker = "linkforge" } = {}) {
       const response = await fetch(origins[worker] + path, {
         method,
-        headers: { Authorization: `Bearer ${key}`, "Content-Type": "application/json" },
-        body: JSON.stringify(body),
+        headers: { Authorization: `Bearer ${key}`, "Content-Type": "application/json", ...(tenant && { "X-Tenant": tenant }) },
+        body: typeof body === "string" ? body : JSON.stringify(body),
       });
       const text = await response.text();
       assert(response.ok, `${method} ${path}: ${response.status} ${text}`);

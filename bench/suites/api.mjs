@@ -102,7 +102,7 @@ async function compareCreates(rounds) {
     row("Single", figures.single, 1, used.single),
     row("Bulk", figures.bulk, BULK_ITEMS, used.bulk),
   ]);
-  target("Single creates against the bare Worker", figures.single.rate / figures.bare.rate, { atLeast: 0.7 });
+  target("Single creates against the bare Worker", figures.single.rate / figures.bare.rate, { atLeast: 0.85 });
   target("Links committed in bulk against one by one", (figures.bulk.rate * BULK_ITEMS) / figures.single.rate, { atLeast: 10 });
 }
 

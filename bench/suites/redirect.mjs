@@ -42,7 +42,7 @@ const LABELS = { linkforge: "LinkForge", A: "A: no-op", B: "B: KV", C: "C: KV an
 /** @type {Scenario[]} The uncached one goes first, so that no other has filled the cache. */
 const SCENARIOS = [
   { title: "Every slug uncached", link: (index) => index % LINKS, cached: false, targets: { B: 0.85 } },
-  { title: "Zipf over 1,000 links", link: zipf(1000), cached: true, targets: { A: 0.7, C: 8 } },
+  { title: "Zipf over 1,000 links", link: zipf(1000), cached: true, targets: { A: 0.8, C: 10 } },
   { title: "Zipf over 100,000 links", link: zipf(LINKS), cached: true, targets: { C: 3 } },
 ];
 
@@ -54,7 +54,26 @@ export default async function redirect({ quick }) {
   symlinkSync(scratchFolder({ onDisk: true }), join(folder, "do"));
   const stage = await openStage(folder, BASELINES);
   for (const scenario of SCENARIOS) await compare(stage, scenario, quick);
+  await flood(stage, quick);
   await stage.close();
+}
+
+/**
+ * @param {import("../stage.mjs").Stage} stage
+ * @param {boolean} quick
+ */
+async function flood(stage, quick) {
+  heading("Redirects: a flood of unknown slugs, each one new");
+  const traffic = { method: "GET", path: (/** @type {number} */ index) => `/guess${index}`, senders: VISITORS, status: [404, 429] };
+  // As long as the window in which fruitless lookups are budgeted.
+  const ours = { stage, worker: "linkforge", traffic, seconds: 10 };
+  const figures = await interleave({ ours, B: { stage, worker: "B", traffic, seconds: TURN_SECONDS } }, quick ? 1 : 3);
+  let requests = 0;
+  const used = await stage.count("linkforge", async (twin) => ({ requests } = await turn({ ...ours, worker: twin })));
+  table([
+    { Worker: LABELS.linkforge, ...columns(figures.ours), "of B": figures.ours.rate / figures.B.rate, "D1 queries per 1,000": ((used.d1_calls ?? 0) / requests) * 1000 },
+    { Worker: LABELS.B, ...columns(figures.B), "of B": 1, "D1 queries per 1,000": 0 },
+  ]);
 }
 
 /**
