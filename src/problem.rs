@@ -65,6 +65,11 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// For callers that log a failure and tell nobody else.
+    pub fn into_fault(self) -> Fault {
+        self.cause.map_or(Fault::Other(self.detail), |fault| *fault)
+    }
+
     pub fn new(code: Code, detail: impl Into<String>) -> Self {
         Self { code, detail: detail.into(), field: None, retry_after_seconds: None, cause: None }
     }

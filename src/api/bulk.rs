@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 use super::frame::input::parse;
 use super::frame::output::{Headed, ProblemDocument};
 use super::frame::{Access, Call, Input, Json, Route, route};
-use super::links::{Keyed, replay_header, views};
+use super::keyed::{Keyed, replay_header};
+use super::links::views;
 use crate::accounts::keys::Scope;
 use crate::limits::api::{BULK_BODY_BYTES, BULK_ITEMS};
 use crate::links::idempotency;
@@ -91,7 +92,7 @@ impl Input for Keyed<Bulk> {
 
     #[cfg(test)]
     fn describe(operation: &mut super::frame::openapi::Operation<'_>) {
-        super::links::describe_keyed::<described::Bulk>(operation);
+        super::keyed::describe_keyed::<described::Bulk>(operation);
     }
 }
 

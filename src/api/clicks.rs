@@ -5,21 +5,21 @@ use serde::{Deserialize, Serialize};
 
 use super::click_filters::Filtered;
 use super::frame::input::Limit;
+use super::frame::lines::Lines;
 #[cfg(test)]
 use super::frame::openapi::Operation;
 use super::frame::output::{CSV, NDJSON, download};
-use super::frame::{Access, Call, Input, Json, NoContent, Output, Path, Route, route};
+use super::frame::{Access, Call, Json, NoContent, Output, Path, Route, route};
 use crate::accounts::keys::Scope;
 use crate::clicks::query::{self, Position};
 use crate::clicks::store::Loaded;
 use crate::clicks::{Click, ClickStore};
 use crate::http::{Body, Response};
-use crate::limits::clicks::BACKUP_LINE_BYTES;
 use crate::links::find;
 use crate::model::Map;
 use crate::model::ids::LinkId;
 use crate::model::page::Page;
-use crate::problem::{Code, InField, Problem};
+use crate::problem::{InField, Problem};
 
 pub(super) const STATS: Access = Access::Scope(Scope::StatsRead);
 
@@ -124,47 +124,6 @@ async fn erase_clicks(call: &Call<'_>, Path(id): Path<LinkId>) -> Result<NoConte
 
 async fn back_up_clicks(call: &Call<'_>, (): ()) -> Result<Download<false>, Problem> {
     store(call)?.backup().await.map(Download)
-}
-
-/// A body of any length, of which one line is held at a time.
-#[derive(Default)]
-struct Lines {
-    unread: Vec<u8>,
-    number: usize,
-}
-
-impl Input for Lines {
-    async fn read(_: &Call<'_>) -> Result<Self, Problem> {
-        Ok(Self::default())
-    }
-
-    #[cfg(test)]
-    fn describe(operation: &mut Operation<'_>) {
-        operation.file_body(false);
-    }
-}
-
-impl Lines {
-    async fn next(&mut self, call: &Call<'_>) -> Result<Option<Vec<u8>>, Problem> {
-        self.number += 1;
-        let mut searched = 0;
-        loop {
-            let end = self.unread.iter().skip(searched).position(|byte| *byte == b'\n');
-            searched = end.map_or(self.unread.len(), |end| searched + end + 1);
-            if searched - usize::from(end.is_some()) > BACKUP_LINE_BYTES {
-                let detail = format!("A line must be at most {BACKUP_LINE_BYTES} bytes.");
-                return Err(Problem::new(Code::TooLarge, detail));
-            }
-            let cut_off = |_| Problem::new(Code::Malformed, "The body was cut off.");
-            if end.is_none()
-                && let Some(chunk) = call.request.chunk().await.map_err(cut_off)?
-            {
-                self.unread.extend(chunk);
-                continue;
-            }
-            return Ok((searched > 0).then(|| self.unread.drain(..searched).collect()));
-        }
-    }
 }
 
 async fn load_clicks(call: &Call<'_>, mut lines: Lines) -> Result<Json<Loaded>, Problem> {

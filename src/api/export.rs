@@ -13,8 +13,8 @@ pub const ROUTES: &[Route] = &[
     route!(Get "/v1/export", Access::Scope(Scope::LinksRead), export_links,
     "Export links, newest first
      One request gives up to 250,000 links, or 45,000 on the Free plan, and never more than an
-     import takes. If there are more, the
-     file's last line has the `cursor` of the next part. Only an `admin` key gets password hashes."),
+     import takes. For more, send `limit`: the
+     file's last line then has the `cursor` of the next part. Only an `admin` key gets password hashes."),
 ];
 
 struct Exported(Format, Body);
@@ -30,6 +30,7 @@ impl Output for Exported {
     #[cfg(test)]
     fn describe(operation: &mut super::frame::openapi::Operation<'_>) {
         operation.answer(200, &["text/csv", NDJSON]);
+        operation.failures(&[413]);
     }
 }
 
@@ -37,6 +38,7 @@ async fn export_links(
     call: &Call<'_>,
     Query(query): Query<ExportQuery>,
 ) -> Result<Exported, Problem> {
+    query.check_fits(call.caller()?.tenant.link_count as usize, call.settings.plan)?;
     let (format, with_hashes) = (query.format, call.caller()?.may(Scope::Admin));
     let order = Order::Export { client: client(call)?, query, with_hashes };
     Ok(Exported(format, order.send(call.app, None).await?))

@@ -3,18 +3,18 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::frame::input::{Limit, Paging, body_text, cursor, parse};
+use super::frame::input::{Limit, Paging, cursor};
 #[cfg(test)]
 use super::frame::openapi::Operation;
 use super::frame::output::Headed;
 use super::frame::{Access, Call, Created, Input, Json, NoContent, Path, Query, Route, route};
+use super::keyed::{Keyed, replay_header};
 use crate::accounts::keys::Scope;
 use crate::clicks::ClickStore;
-use crate::limits::api::BODY_BYTES;
 use crate::limits::links::{HISTORY_PAGE_ITEMS, PAGE_BYTES};
 use crate::links::find;
 use crate::links::history::{self, HistoryEntry};
-use crate::links::idempotency::{self, IdempotencyKey};
+use crate::links::idempotency;
 use crate::links::input::{LinkPatch, NewLink};
 use crate::links::intent::{Edit, Fields, Intent};
 use crate::links::link::{Link, Status};
@@ -106,45 +106,6 @@ impl Target {
         let intent = Intent::Edit { id: self.id, if_version: self.if_version, edit };
         Ok(call.writer()?.write_one(intent).await?.link)
     }
-}
-
-/// A JSON body, with the `Idempotency-Key` that it was sent under.
-pub(super) struct Keyed<T>(pub T, pub Option<IdempotencyKey>);
-
-impl<T: serde::de::DeserializeOwned> Keyed<T> {
-    pub async fn read_up_to(call: &Call<'_>, max_bytes: usize) -> Result<Self, Problem> {
-        let text = body_text(call, max_bytes).await?;
-        let key = call
-            .request
-            .header("idempotency-key")
-            .map(|key| IdempotencyKey::new(call.settings, key, &text));
-        Ok(Self(parse(&text)?, key.transpose()?))
-    }
-}
-
-impl Input for Keyed<NewLink> {
-    async fn read(call: &Call<'_>) -> Result<Self, Problem> {
-        Self::read_up_to(call, BODY_BYTES).await
-    }
-
-    #[cfg(test)]
-    fn describe(operation: &mut Operation<'_>) {
-        describe_keyed::<NewLink>(operation);
-    }
-}
-
-#[cfg(test)]
-pub(super) fn describe_keyed<T: JsonSchema>(operation: &mut Operation<'_>) {
-    operation.json_body::<T>(true);
-    operation.header(
-        "Idempotency-Key",
-        "For a day, the same request under this key creates nothing more.",
-        "^.{1,255}$",
-    );
-}
-
-pub(super) fn replay_header(replayed: bool) -> Vec<(&'static str, String)> {
-    Vec::from_iter(replayed.then(|| ("idempotent-replayed", "true".to_owned())))
 }
 
 async fn create_link(

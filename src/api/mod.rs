@@ -8,6 +8,7 @@ mod dry_run;
 mod export;
 mod frame;
 mod imports;
+mod keyed;
 mod keys;
 mod links;
 mod projection;
@@ -102,7 +103,7 @@ async fn dispatch(
     let Some(route) = here().find(|route| route.method == method) else {
         let allowed = here().map(|route| route.method.name()).collect::<Vec<_>>().join(", ");
         let problem = Problem::new(Code::MethodNotAllowed, format!("This route takes {allowed}."));
-        return Ok(problem_response(problem).with("allow", allowed));
+        return Ok(refuse(app, problem).with("allow", allowed));
     };
     let caller = access::admit(app, settings, request, route.access).await?;
     if caller.is_some() && settings.default_host.is_none() && !is_built_in(url.host) {

@@ -36,17 +36,19 @@ impl<'a> ClickStore<'a> {
 
     /// Each link's clicks by people, ever, in the order asked.
     pub async fn totals(self, links: Vec<LinkId>) -> Result<Vec<u64>, Fault> {
-        self.call(Call::Totals(links), &[]).await.map_err(cause)
+        self.call(Call::Totals(links), &[]).await.map_err(Problem::into_fault)
     }
 
     /// Whether this visit may have one of the link's `max_clicks`. It takes at most one.
     pub async fn take_slot(self, link: LinkId, max_clicks: u64) -> Result<bool, Fault> {
         let visit = Ticket::new(self.platform, self.platform.now())?;
-        self.call(Call::TakeSlot { link, max_clicks, visit }, &[]).await.map_err(cause)
+        self.call(Call::TakeSlot { link, max_clicks, visit }, &[])
+            .await
+            .map_err(Problem::into_fault)
     }
 
     pub async fn slots_taken(self, links: Vec<LinkId>) -> Result<Vec<u64>, Fault> {
-        self.call(Call::SlotsTaken(links), &[]).await.map_err(cause)
+        self.call(Call::SlotsTaken(links), &[]).await.map_err(Problem::into_fault)
     }
 
     pub async fn erase(self, link: LinkId) -> Result<(), Problem> {
@@ -91,11 +93,6 @@ impl<'a> ClickStore<'a> {
     pub(super) async fn send<T: DeserializeOwned>(self, message: &[u8]) -> Result<T, Problem> {
         read(&self.platform.ask_store(self.tenant, message, QUICK_CALL_MILLIS).await?)
     }
-}
-
-/// For callers that log a failure and tell nobody else.
-pub(super) fn cause(problem: Problem) -> Fault {
-    problem.cause.map_or(Fault::Other(problem.detail), |fault| *fault)
 }
 
 fn read<T: DeserializeOwned>(reply: &[u8]) -> Result<T, Problem> {

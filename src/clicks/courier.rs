@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::buffer::{Buffer, Errand, Parcel, Unread};
 use super::click::Click;
-use super::client::{ClickStore, cause};
+use super::client::ClickStore;
 use super::protocol::random_id;
 use crate::limits::clicks::{
     BATCH_INTERVAL_MILLIS, DELIVERY_MILLIS, FIRST_RETRY_MILLIS, HEAD_START_MILLIS,
@@ -96,7 +96,7 @@ impl Courier {
             let outcome = self.deliver(&parcel).await;
             if let (true, Err(problem)) = (self.buffer.borrow_mut().remove(parcel.ticket), outcome)
             {
-                let cause = cause(problem);
+                let cause = problem.into_fault();
                 let detail =
                     format!("{} clicks of tenant {}: {cause}", parcel.clicks, parcel.tenant);
                 self.platform.log("clicks_lost", &detail);

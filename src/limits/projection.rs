@@ -29,6 +29,8 @@ pub const PENDING_FILLS: usize = 2000;
 /// KV writes a day for anything but edits. Free has 1,000, and half are kept for edits.
 pub const SPARE_WRITES: ByPlan<Option<usize>> = ByPlan { free: Some(500), paid: None };
 
+/// Entries deleted in a day in place of writing them. The rest of Free's 1,000 are for takedowns.
+pub const DAILY_WITHDRAWALS: usize = 800;
 /// How long runs pause after KV refuses a write for the day, unless midnight comes first.
 pub const CAP_PAUSE_MILLIS: i64 = HOUR;
 

@@ -35,6 +35,8 @@ pub const DAILY_ROWS: ByPlan<Option<usize>> = ByPlan { free: Some(48_000), paid:
 /// What a link costs of those, besides a row for each tag. A slug's rows include settling it in KV.
 pub const ROWS_PER_LINK: usize = 2;
 pub const ROWS_PER_SLUG: usize = 4;
+/// For each tag that a slice names: its counter, and its place among the names.
+pub const ROWS_PER_TAG: usize = 2;
 /// A tenant's imports that run at once. Each holds its file in storage.
 pub const RUNNING_IMPORTS: u32 = 5;
 

@@ -35,6 +35,11 @@ impl Key {
         Self(super::slug::first_segment(&self.0).to_owned())
     }
 
+    /// The same, unless that is the whole slug.
+    pub fn above(&self) -> Option<Self> {
+        self.0.contains('/').then(|| self.first_segment())
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -143,6 +143,11 @@ pub struct Extras {
 }
 
 impl Extras {
+    /// The visits that the cap allows on this instance, if there is a cap.
+    pub fn slots(&self) -> Option<u64> {
+        Some(self.max_clicks?.saturating_sub(self.used_clicks).into())
+    }
+
     #[inline(never)]
     fn decode(json: &str) -> Option<Box<Self>> {
         serde_json::from_str(json).ok()

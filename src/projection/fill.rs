@@ -2,7 +2,7 @@
 
 use super::records::{spare_fits, spend};
 use super::state::{self, State, select_state};
-use super::writer::{puts, write};
+use super::writes::{puts, write};
 use crate::isolate::App;
 use crate::limits::projection::{SPARE_WRITES, WRITES_PER_RUN};
 use crate::ports::{Fault, sql};

@@ -18,7 +18,7 @@ pub struct Health {
     pub edits: u64,
     /// Those of them that wait for a KV write.
     pub waiting: u64,
-    /// How long ago the oldest was last attended to.
+    /// How long ago the oldest of those that do not wait was last attended to.
     pub oldest_age_seconds: Option<i64>,
     /// KV writes left today for new links and repairs. Null on the Paid plan.
     pub spare_writes_left: Option<usize>,
@@ -37,7 +37,8 @@ pub async fn health(app: &App) -> Result<Health, Fault> {
     }
     let counts = sql!(
         "SELECT count(*) AS backlog, count(*) FILTER (WHERE lane < 2) AS edits,
-                count(*) FILTER (WHERE lane > 2) AS waiting, min(dirty_at) AS oldest
+                count(*) FILTER (WHERE lane > 2) AS waiting,
+                min(dirty_at) FILTER (WHERE lane <= 2) AS oldest
          FROM records WHERE dirty_at IS NOT NULL"
     );
     let mut rows = app.platform.batch(&[select_state(), counts]).await?.into_iter();

@@ -7,44 +7,19 @@
 mod compare;
 pub mod fill;
 pub mod health;
+mod progress;
 pub mod read;
 pub mod reconcile;
 pub mod records;
 pub mod state;
 pub mod sweep;
+mod withdrawal;
 pub mod writer;
-
-use schemars::JsonSchema;
-use serde::Serialize;
+mod writes;
 
 use crate::isolate::App;
-use crate::limits::projection::WRITES_PER_RUN;
 use crate::ports::Fault;
-
-/// What one run did.
-#[derive(Debug, Default, Serialize, JsonSchema)]
-#[schemars(rename = "ProjectionRun")]
-pub struct Run {
-    /// Records compared with KV.
-    pub compared: usize,
-    /// Records marked clean.
-    pub settled: usize,
-    /// Entries written to KV.
-    pub written: usize,
-    /// Writes and deletes that failed or ran out of time. A later run takes them up.
-    pub failed: usize,
-    /// Clean records that the sweep found missing or wrong in KV.
-    pub drifted: usize,
-    /// Keys removed from KV because D1 has no record of them.
-    pub strays: usize,
-}
-
-impl Run {
-    /// KV writes and deletes that this run may still make.
-    fn writes_left(&self, app: &App) -> usize {
-        WRITES_PER_RUN.on(app.plan()).saturating_sub(self.written + self.failed + self.strays)
-    }
-}
+pub use progress::Run;
 
 /// One slice of reconciling and sweeping. `eager` does not wait for the sweep's rest to end.
 pub async fn run(app: &App, backlog: state::Backlog, eager: bool) -> Result<Run, Fault> {

@@ -1,10 +1,11 @@
 //! Repairs dirty records in KV, and marks clean the ones that are safely there.
 
-use super::Run;
 use super::compare::{Comparison, assign_lanes, compare};
+use super::progress::Run;
 use super::records::{self, lane, spare_fits, spend};
 use super::state::Backlog;
-use super::writer::{can_withdraw, puts, withdraw, write};
+use super::withdrawal::withdraw;
+use super::writes::{puts, write};
 use crate::isolate::App;
 use crate::limits::projection::{BULK_READ_KEYS, SETTLE_MILLIS, SPARE_WRITES};
 use crate::model::Set;
@@ -33,8 +34,8 @@ struct Orders {
     rewrite: Vec<Key>,
     /// How many of `rewrite` the spare budget pays for.
     spare: usize,
-    /// Those of `rewrite` whose entry is better removed than left as it is.
-    withdrawable: Set<Key>,
+    /// Those of `rewrite` for which KV holds something else.
+    wrong: Set<Key>,
     moves: Vec<(Key, u8)>,
 }
 
@@ -56,11 +57,7 @@ fn orders(comparison: Comparison, writes_left: usize, spare_left: usize) -> Orde
         {
             if orders.rewrite.len() < writes_left && (urgent || orders.spare < spare_left) {
                 orders.spare += usize::from(!urgent);
-                if waiting_lane == lane::WRONG
-                    && row.record().is_ok_and(|record| can_withdraw(&row.key, row.lane, &record))
-                {
-                    orders.withdrawable.insert(row.key.clone());
-                }
+                orders.wrong.extend((waiting_lane == lane::WRONG).then(|| row.key.clone()));
                 orders.rewrite.push(row.key);
             } else if row.lane == lane::WRITTEN {
                 orders.moves.push((row.key, waiting_lane));
@@ -88,7 +85,7 @@ pub async fn reconcile(app: &App, backlog: Backlog, run: &mut Run) -> Result<(),
         run.compared += rows.len();
         let comparison = compare(app, rows).await?;
         let settled_by = comparison.seen_at.plus(-SETTLE_MILLIS);
-        let Orders { settle, rewrite, spare, withdrawable, moves } =
+        let Orders { settle, rewrite, spare, wrong, moves } =
             orders(comparison, run.writes_left(app), spare_left);
         spare_left -= spare;
 
@@ -108,8 +105,9 @@ pub async fn reconcile(app: &App, backlog: Backlog, run: &mut Run) -> Result<(),
         run.written += tally.done;
         run.failed += tally.failed.len();
         if tally.is_capped() {
-            let stale = tally.failed.into_iter().filter(|key| withdrawable.contains(key));
-            return withdraw(app, stale, now).await;
+            let stale: Vec<Key> =
+                tally.failed.into_iter().filter(|key| wrong.contains(key)).collect();
+            return withdraw(app, &stale, now).await;
         }
     }
     Ok(())

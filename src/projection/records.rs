@@ -13,8 +13,7 @@ use crate::ports::{Entry, Fault, Param, Statement, sql};
 
 /// The order in which dirty records are attended to. SQL spells these numbers out.
 pub mod lane {
-    /// KV holds an older entry, and visitors get it. Never held back, and withdrawn if KV takes no
-    /// more writes today.
+    /// KV holds an older entry, and visitors get it. Never held back.
     pub const EDIT: u8 = 0;
     /// Edits of many keys at once: in bulk, by an import or a suspension, or new ones below a link
     /// that forwards paths. They must not keep single edits waiting.
@@ -160,8 +159,7 @@ pub fn stage(staged: &mut [Staged], pace: Pace, now: Timestamp) -> Vec<Statement
     let rows = staged.iter_mut().map(|staged| {
         staged.record.metadata.revision = now.millis();
         let Staged { key, record, is_new } = &*staged;
-        let above = key.as_str().contains('/').then(|| key.first_segment());
-        (key, record.encode_metadata(), to_column(&record.encode_value()), is_new, above)
+        (key, record.encode_metadata(), to_column(&record.encode_value()), is_new, key.above())
     });
     let Pace { budget, edit_lane } = pace;
     let upsert =

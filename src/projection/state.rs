@@ -35,12 +35,19 @@ pub(super) fn select_state() -> Statement {
 }
 
 /// KV refused a write for the day. Runs pause, and try again now and then in case the plan changed.
-pub(super) async fn note_cap(app: &App) -> Result<(), Fault> {
-    let now = app.now();
+pub(super) fn pause(now: Timestamp) -> Statement {
     // Just after midnight the refusal may be yesterday's, so no pause is longer than the day is old.
     let pause = CAP_PAUSE_MILLIS.min(now.millis().rem_euclid(DAY));
     let until = now.next_midnight().min(now.plus(pause));
-    app.send(&[sql!("UPDATE projection SET capped_until = ?1", until)]).await.result.map(drop)
+    sql!("UPDATE projection SET capped_until = ?1 WHERE capped_until <= ?2", until, now)
+}
+
+pub(super) fn resume() -> Statement {
+    sql!("UPDATE projection SET capped_until = 0")
+}
+
+pub(super) async fn note_cap(app: &App) -> Result<(), Fault> {
+    app.send(&[pause(app.now())]).await.result.map(drop)
 }
 
 #[derive(Debug, Deserialize)]

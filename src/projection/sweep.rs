@@ -6,11 +6,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Run;
 use super::compare::{assign_lanes, compare};
+use super::progress::Run;
 use super::records::Row;
 use super::state::State;
-use super::writer::write;
+use super::writes::write;
 use crate::isolate::App;
 use crate::limits::Plan;
 use crate::limits::projection::{

@@ -106,19 +106,15 @@ async fn check_password(
 }
 
 async fn take_slot(app: &App, record: &Record, extras: &Extras) -> Result<Passage, Fault> {
-    let Some(max_clicks) = extras.max_clicks else { return Ok(Passage::Granted) };
+    let Some(slots) = extras.slots() else { return Ok(Passage::Granted) };
     let store = ClickStore::of(&*app.platform, &record.metadata.tenant);
-    let has_slot = store
-        .take_slot(record.link(), max_clicks.saturating_sub(extras.used_clicks).into())
-        .await?;
+    let has_slot = store.take_slot(record.link(), slots).await?;
     Ok(if has_slot { Passage::Granted } else { Passage::UsedUp })
 }
 
 pub async fn is_used_up(app: &App, record: &Record) -> Result<bool, Fault> {
-    let left = |extras: &Extras| Some(extras.max_clicks?.saturating_sub(extras.used_clicks));
-    let max_clicks = record.extras.as_deref().and_then(left);
-    let Some(max_clicks) = max_clicks else { return Ok(false) };
+    let Some(slots) = record.extras.as_deref().and_then(Extras::slots) else { return Ok(false) };
     let store = ClickStore::of(&*app.platform, &record.metadata.tenant);
     let taken = store.slots_taken(vec![record.link()]).await?;
-    Ok(*taken.first().ok_or_else(Fault::malformed)? >= max_clicks.into())
+    Ok(*taken.first().ok_or_else(Fault::malformed)? >= slots)
 }

@@ -5,11 +5,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::client::Client;
+use super::marks::{CLOSING_KEY, END_MARK, MARK_COLUMN, OPENING_KEY, PART_NOTICE, VERSION};
 use super::spelling::list_cell;
 use crate::clicks::ClickStore;
 use crate::http::Body;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
+use crate::limits::Plan;
 use crate::limits::links::READ_BYTES;
 use crate::limits::transfer::{
     EXPORT_BYTES, EXPORT_PAGE_LINKS, EXPORT_PAGES, EXPORT_SLUGS, FILE_ROWS,
@@ -25,18 +27,7 @@ use crate::model::secret::PasswordHash;
 use crate::model::slug::Slug;
 use crate::model::text::name_of;
 use crate::ports::Fault;
-use crate::problem::Problem;
-
-/// The first line of NDJSON gives the version under this key.
-pub const OPENING_KEY: &str = "linkforge_export";
-pub const VERSION: u32 = 1;
-/// The last line gives the number of links under this one.
-pub const CLOSING_KEY: &str = "linkforge_export_links";
-/// The last column of CSV, which says `more` in every row but the last of the whole export.
-pub const MARK_COLUMN: &str = "linkforge_export";
-pub const END_MARK: &str = "end";
-/// Starts the row after the last link of a CSV that is only a part.
-pub const PART_NOTICE: &str = "INCOMPLETE: there are more links. Export them with cursor=";
+use crate::problem::{Code, Problem};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -58,11 +49,32 @@ pub struct ExportQuery {
     status: Option<Status>,
     domain: Option<Host>,
     slug: Option<Slug>,
-    /// The most links in this part. No part is larger than an import takes.
+    /// The most links in this part. No part is larger than an import takes. With neither this nor
+    /// `cursor`, an export that would be only a part fails.
     #[schemars(range(min = 1))]
     limit: Option<u32>,
     /// Where to go on: the cursor that ended the part before, or the `id` of the last whole row.
     cursor: Option<LinkId>,
+}
+
+impl ExportQuery {
+    fn must_be_whole(&self) -> bool {
+        self.limit.is_none() && self.cursor.is_none()
+    }
+
+    /// Refuses what is sure to be only a part, of a tenant with so many links.
+    pub fn check_fits(&self, links: usize, plan: Plan) -> Result<(), Problem> {
+        let most = (FILE_ROWS as usize).min(EXPORT_PAGES.on(plan) as usize * EXPORT_PAGE_LINKS);
+        let is_all =
+            matches!(self, Self { q: None, tag: None, status: None, domain: None, slug: None, .. });
+        if self.must_be_whole() && is_all && links > most {
+            let detail = format!(
+                "One file holds {most} links, and there are {links}. Export them in parts, starting with limit={most}."
+            );
+            return Err(Problem::new(Code::TooLarge, detail));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Serialize)]
@@ -206,6 +218,7 @@ pub async fn stream(
     query: ExportQuery,
     with_hashes: bool,
 ) -> Result<Body, Problem> {
+    let must_be_whole = query.must_be_whole();
     let ExportQuery { format, q, tag, status, domain, slug, limit, cursor } = query;
     if limit == Some(0) {
         return Err(Problem::invalid("limit", "must be at least 1"));
@@ -227,9 +240,15 @@ pub async fn stream(
     };
     // A fault in the first page can still be answered as a problem.
     let first = export.page(export.opening()).await?;
-    let rest = stream::try_unfold(export, async |mut export| {
+    let rest = stream::try_unfold(export, move |mut export| async move {
         if export.pages_left == 0 {
-            return Ok(None);
+            // A backup script that looks only at the status must not take a part for the whole.
+            let is_short = must_be_whole && export.cursor.is_some();
+            return if is_short {
+                Err(Fault::Other("the export needs more parts".into()))
+            } else {
+                Ok(None)
+            };
         }
         let page = export.page(String::new()).await;
         page.map(|page| Some((page, export))).map_err(|problem| Fault::Other(problem.detail))

@@ -7,6 +7,7 @@
 pub mod client;
 pub mod export;
 pub mod import;
+mod marks;
 pub mod object;
 pub mod order;
 mod read;

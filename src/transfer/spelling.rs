@@ -25,7 +25,7 @@ pub fn flag(cell: &str) -> Result<bool, Invalid> {
 
 /// A whole number. Since it is whole, three digits after any separator are thousands.
 pub fn count(cell: &str) -> Result<u64, Invalid> {
-    /// JavaScript carries no more exactly.
+    /// Half of what JavaScript carries exactly, which leaves room for the clicks to come.
     const MOST: u64 = 1 << 52;
     let whole = match cell.rsplit_once(['.', ',']) {
         Some((whole, "0" | "00")) => whole,

@@ -6,10 +6,11 @@ use crate::harness::{Fault, Instance, Options};
 use crate::owner::{Owner, URL, text};
 
 const NEW: &str = "https://example.com/new";
+const AT_THE_CAP: &str = "KV put() limit exceeded for the day.";
 
 /// The next write meets the cap. Deletes have an allowance of their own.
 fn cap(site: &Instance) {
-    site.fail(Fault::kv_writes().message("KV put() limit exceeded for the day.").times(1));
+    site.fail(Fault::kv_writes().message(AT_THE_CAP).times(1));
 }
 
 fn take_down(site: &Instance, link: &Value) {
@@ -45,6 +46,50 @@ fn an_edit_below_a_forwarding_link_keeps_its_entry_and_is_not_forwarded() {
     cap(&site);
     owner.edit(&below, json!({ "url": NEW }));
     owner.through(&site.fresh_isolate()).visit(&below).assert_redirect(URL);
+}
+
+#[test]
+fn bulk_deletes_show_within_the_days_budget_and_a_takedown_past_it() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let links = ["docs/a", "b", "c", "d"].map(|slug| owner.create(json!({ "slug": slug })));
+    let spend = "UPDATE projection SET withdrawn = 798, withdrawn_day = unixepoch() / 86400";
+    site.sql(spend, json!([]));
+    site.fail(Fault::kv_writes().message(AT_THE_CAP).times(2));
+    owner.bulk(json!({ "delete": [links[0]["id"], links[1]["id"]] }));
+    cap(&site);
+    owner.delete(&links[2]);
+    cap(&site);
+    take_down(&site, &links[3]);
+    assert_eq!(site.kv_keys("link:"), ["link:c"]);
+    owner.through(&site.fresh_isolate()).visit(&links[0]).assert_status(410);
+}
+
+#[test]
+fn a_domain_keeps_its_entry() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let host = owner.domain(json!({}));
+    cap(&site);
+    let edit = owner.request("PATCH", &format!("/v1/domains/{host}"));
+    edit.json(json!({ "root_url": NEW })).send().assert_status(200).settle();
+    assert_eq!(site.kv_keys("domain:").len(), 1);
+}
+
+#[test]
+fn a_takedown_whose_delete_fails_shows_after_the_next_cron_run() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let abusive = owner.create(json!({}));
+    cap(&site);
+    owner.create(json!({}));
+    cap(&site);
+    site.fail(Fault::kv_writes().times(1));
+    take_down(&site, &abusive);
+    assert_eq!(site.kv_keys("link:").len(), 1);
+    cap(&site);
+    site.cron();
+    owner.through(&site.fresh_isolate()).visit(&abusive).assert_status(410);
 }
 
 #[test]

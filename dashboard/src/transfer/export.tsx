@@ -16,6 +16,8 @@ interface Part {
   number: number;
 }
 
+/** Naming a limit tells the API that a part will do. */
+const LARGEST_PART = 250_000;
 const TAIL_BYTES = 200;
 /** How the last line of a part names the next one, in CSV and in NDJSON. */
 const NEXT_CURSOR = /(?:cursor=|"next_cursor":")(\w+)"?\}?\s*$/;
@@ -24,7 +26,7 @@ export function Export({ filter }: { filter: LinkFilter }): ComponentChildren {
   const [next, setNext] = useState<Part>();
   const save = useMutation({
     async mutationFn({ query, number }: Part) {
-      const file = await answer(api.GET("/v1/export", { params: { query }, parseAs: "blob" }));
+      const file = await answer(api.GET("/v1/export", { params: { query: { ...query, limit: LARGEST_PART } }, parseAs: "blob" }));
       const cursor = NEXT_CURSOR.exec(await file.slice(-TAIL_BYTES).text())?.[1];
       download(`links${cursor || number > 1 ? `-part-${number}` : ""}.${query.format}`, file);
       setNext(cursor ? { query: { ...query, cursor }, number: number + 1 } : undefined);

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::Call;
+use super::call::Call;
 #[cfg(test)]
 use super::openapi::Operation;
 use crate::http::BodyError;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Json;
+use super::input::Json;
 #[cfg(test)]
 use super::openapi::Operation;
 use crate::http::{Body, Response};

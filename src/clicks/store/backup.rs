@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::counts::{self, Changes};
 use super::host::run;
 use super::segments::{TAIL, rebuilt};
-use super::{Pieces, Store};
+use super::state::{Pieces, Store};
 use crate::clicks::block::{Block, Builder};
 use crate::clicks::click::{Click, Stored, link_of, visitor_hash};
 use crate::clicks::protocol::id_from;

@@ -1,7 +1,7 @@
 //! The slots of links that have a click cap. They are counted apart from clicks, and at once.
 
-use super::Store;
 use super::host::run;
+use super::state::Store;
 use crate::clicks::protocol::Ticket;
 use crate::model::ids::LinkId;
 use crate::ports::Fault;

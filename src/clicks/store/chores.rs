@@ -1,7 +1,7 @@
 //! The night's work: deleting yesterday's salt, compacting, and applying the retention setting.
 
-use super::Store;
 use super::host::run;
+use super::state::Store;
 use crate::limits::clicks::{CHORES_RETRY_MILLIS, RECEIPT_MILLIS};
 use crate::model::time::{DAY, Timestamp};
 use crate::ports::Fault;

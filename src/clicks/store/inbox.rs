@@ -1,21 +1,15 @@
 //! Taking in batches, each exactly once, and compacting them.
 
 use super::counts::Changes;
-use super::host::run;
+use super::host::{Row, run};
 use super::segments::TAIL;
-use super::{Row, Store};
+use super::state::{Backlog, Store};
 use crate::clicks::block::{Block, unreadable, with_visitors};
 use crate::clicks::click::visitor_hash;
 use crate::clicks::protocol::{Ticket, random_id};
 use crate::limits::clicks::{INBOX_BATCHES, INBOX_BATCHES_WHEN_READ, INBOX_BYTES, RECEIPT_MILLIS};
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, random};
-
-#[derive(Clone, Copy, Default)]
-pub struct Backlog {
-    batches: i64,
-    bytes: i64,
-}
 
 impl Store {
     pub(super) fn ingest(&self, ticket: Ticket, batch: &[u8]) -> Result<(), Fault> {

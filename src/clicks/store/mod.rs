@@ -11,11 +11,11 @@ mod host;
 mod inbox;
 mod reading;
 mod segments;
+mod state;
 #[cfg(test)]
 pub mod tests;
 mod totals;
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use futures_util::StreamExt;
@@ -24,13 +24,14 @@ use serde::Serialize;
 use super::protocol::{Call, Ticket};
 use crate::http::Body;
 use crate::limits::clicks::TICKET_MILLIS;
-use crate::model::time::Timestamp;
 use crate::ports::Fault;
 use crate::problem::{Code, Problem};
 pub use backup::Loaded;
 pub use chores::retention_days;
 use host::run;
 pub use host::{Host, Row, Value};
+use state::Pieces;
+pub use state::Store;
 
 /// Tables are only ever added. What a blob holds is versioned by its first byte.
 const SCHEMA: &str = "
@@ -51,20 +52,7 @@ const SCHEMA: &str = "
     -- The visits that took a slot and could still ask again.
     CREATE TABLE IF NOT EXISTS slots (at INTEGER, nonce INTEGER, PRIMARY KEY (at, nonce)) WITHOUT ROWID";
 
-/// It holds no clicks, since an evicted object's memory is not freed promptly.
-pub struct Store {
-    host: Box<dyn Host>,
-    has_schema: Cell<bool>,
-    backlog: Cell<Option<inbox::Backlog>>,
-    alarm: Cell<Option<Timestamp>>,
-}
-
 impl Store {
-    pub fn new(host: Box<dyn Host>) -> Rc<Self> {
-        let (has_schema, backlog, alarm) = Default::default();
-        Rc::new(Self { host, has_schema, backlog, alarm })
-    }
-
     /// A stream, or the JSON of a `Result`: `{"Ok": value}` or `{"Err": problem}`.
     pub async fn answer(self: &Rc<Self>, message: &[u8]) -> Body {
         self.dispatch(message).await.unwrap_or_else(|problem| {
@@ -130,8 +118,6 @@ impl Store {
         Body::Stream(futures_util::stream::iter(pieces).boxed_local())
     }
 }
-
-type Pieces = Box<dyn FnMut(&Store) -> Result<Option<Vec<u8>>, Fault>>;
 
 fn json(value: &impl Serialize) -> Result<Body, Problem> {
     Ok(Body::Bytes(serde_json::to_vec(&Ok::<_, ()>(value)).map_err(Fault::from)?))

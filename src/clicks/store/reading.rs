@@ -1,7 +1,7 @@
 //! Showing a question the blocks that bear on it, one segment in memory at a time.
 
 use super::host::run;
-use super::{Pieces, Store};
+use super::state::{Pieces, Store};
 use crate::clicks::block::Block;
 use crate::clicks::click::Click;
 use crate::clicks::query::{

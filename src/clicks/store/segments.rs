@@ -5,8 +5,8 @@
 //! A link's total is always its clicks by people in all segments, plus their expired counts.
 
 use super::counts::{self, Changes};
-use super::host::run;
-use super::{Row, Store};
+use super::host::{Row, run};
+use super::state::Store;
 use crate::clicks::block::{Block, Builder, unreadable};
 use crate::clicks::click::{Column, Stored, is_bot, link_of};
 use crate::clicks::protocol::random_id;

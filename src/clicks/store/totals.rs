@@ -1,8 +1,8 @@
 //! Each link's clicks of all time, in a few large pages so that a compaction writes few rows.
 
 use super::counts::{self, Changes};
-use super::host::run;
-use super::{Row, Store};
+use super::host::{Row, run};
+use super::state::Store;
 use crate::clicks::block::Block;
 use crate::limits::clicks::TOTALS_PAGE_LINKS;
 use crate::model::ids::LinkId;

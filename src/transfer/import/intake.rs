@@ -20,7 +20,7 @@ use crate::model::host::UrlParts;
 use crate::ports::Fault;
 use crate::problem::{Code, Problem};
 use crate::transfer::client::Client;
-use crate::transfer::export::{END_MARK, MARK_COLUMN, PART_NOTICE};
+use crate::transfer::marks::{END_MARK, MARK_COLUMN, PART_NOTICE};
 use crate::transfer::object::Object;
 use crate::transfer::read::{Outline, Record};
 
@@ -122,17 +122,17 @@ impl<'a> Intake<'a> {
             return Ok(());
         }
         self.total += 1;
-        if self.total > FILE_ROWS || self.seen.repeats.len() > FILE_SLUGS {
-            let detail = format!(
-                "The file must have at most {FILE_ROWS} links and {FILE_SLUGS} slugs. Send it in parts."
-            );
-            return Err(Problem::new(Code::TooLarge, detail));
-        }
         let (mut row, plan) = (self.columns.row(&record), self.settings.plan);
         // A row with no place is refused again, and reported, when its slice runs.
         if let Ok(place) = Place::of(&row, &self.domains, self.settings) {
             row.verdict = self.seen.repeats.judge(&row, &place);
             self.seen.domains.extend(place.domain.map(|host| host.to_string()));
+        }
+        if self.total > FILE_ROWS || self.seen.repeats.len() > FILE_SLUGS {
+            let detail = format!(
+                "The file must have at most {FILE_ROWS} links and {FILE_SLUGS} slugs. Send it in parts."
+            );
+            return Err(Problem::new(Code::TooLarge, detail));
         }
         let may_chain =
             self.options.dry_run && row.verdict.is_none() && !self.seen.chained.is_full(plan);

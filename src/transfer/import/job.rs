@@ -11,7 +11,7 @@ use super::options::OnConflict;
 use super::place::Domains;
 use super::tally::Tally;
 use crate::isolate::App;
-use crate::limits::transfer::{JOBS_PER_RUN, KEPT_MILLIS, RUNNING_IMPORTS, STALL_MILLIS};
+use crate::limits::transfer::RUNNING_IMPORTS;
 use crate::model::host::Host;
 use crate::model::ids::TenantId;
 use crate::model::page::Page;
@@ -217,41 +217,8 @@ pub(super) async fn require_room(app: &App, tenant: &TenantId) -> Result<(), Pro
 }
 
 /// A failure only delays what the object's own alarm, or the next cron run, will do.
-async fn wake(app: &App, id: String) {
+pub(super) async fn wake(app: &App, id: String) {
     if let Err(problem) = (Order::Wake { id }).send(app, None).await {
-        app.platform.log(
-            "import_not_woken",
-            &problem.cause.map_or(problem.detail, |cause| cause.to_string()),
-        );
-    }
-}
-
-/// Jobs that have stood still, and ended ones that are due to go. [`attend`] takes its rows.
-pub fn select_overdue(now: Timestamp) -> Statement {
-    let text = "SELECT id, status FROM imports
-                WHERE status = 'running' AND updated_at < ?1 AND coalesce(paused_until, 0) < ?1
-                   OR status IN ('done', 'failed', 'cancelled') AND updated_at < ?2 LIMIT ?3";
-    sql!(text, now.plus(-STALL_MILLIS), now.plus(-KEPT_MILLIS), JOBS_PER_RUN)
-}
-
-pub async fn attend(app: &App, overdue: &Rows) {
-    #[derive(Deserialize)]
-    struct Overdue {
-        id: String,
-        status: Status,
-    }
-    let mut removals = Vec::new();
-    for Overdue { id, status } in overdue.all().unwrap_or_default() {
-        if status == Status::Running {
-            wake(app, id).await;
-            continue;
-        }
-        removals.push(sql!("DELETE FROM import_failures WHERE import = ?1", id.as_str()));
-        removals.push(sql!("DELETE FROM imports WHERE id = ?1", id));
-    }
-    if !removals.is_empty()
-        && let Err(fault) = app.platform.batch(&removals).await
-    {
-        app.platform.log("imports_not_removed", &fault.to_string());
+        app.platform.log("import_not_woken", &problem.into_fault().to_string());
     }
 }

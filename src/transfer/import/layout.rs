@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::field::{Field, plain};
 use super::row::Row;
-use crate::transfer::export::MARK_COLUMN;
+use crate::transfer::marks::MARK_COLUMN;
 use crate::transfer::read::{Outline, Record, is_url};
 use crate::transfer::spelling::{flag, items, list_cell};
 

@@ -16,6 +16,7 @@ mod row;
 pub mod runner;
 mod slice;
 mod tally;
+pub mod upkeep;
 pub mod upload;
 mod wanted;
 

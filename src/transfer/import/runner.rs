@@ -120,10 +120,7 @@ async fn advance(app: &App, object: &dyn Object, id: &str) -> Result<Timestamp, 
         Ok(Step::Paused(until)) => until,
         Err(problem) if problem.code == Code::DailyCap => now.next_midnight(),
         Err(problem) => {
-            app.platform.log(
-                "import_slice_failed",
-                &problem.cause.map_or(problem.detail, |cause| cause.to_string()),
-            );
+            app.platform.log("import_slice_failed", &problem.into_fault().to_string());
             return Ok(now.plus(LONGEST_RETRY_MILLIS.min(RETRY_MILLIS << (attempts - 1).min(20))));
         }
     };

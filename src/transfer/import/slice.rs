@@ -10,10 +10,11 @@ use super::wanted::Wanted;
 use crate::accounts::tenants::Tenant;
 use crate::isolate::App;
 use crate::isolate::settings::Settings;
-use crate::limits::transfer::{ROWS_PER_LINK, ROWS_PER_SLUG};
+use crate::limits::transfer::{ROWS_PER_LINK, ROWS_PER_SLUG, ROWS_PER_TAG};
 use crate::links::intent::{Action, Edit, Intent, Outcome, Written};
 use crate::links::password;
 use crate::links::write::Writer;
+use crate::model::Set;
 use crate::model::patch::Patch;
 use crate::ports::{Fault, Param, Statement, sql};
 use crate::problem::Problem;
@@ -37,9 +38,12 @@ struct Slice<'a> {
     courses: Vec<(&'a Row, Course, Vec<String>)>,
 }
 
-fn rows_for(Written { link, action }: &Written) -> usize {
-    let rows = ROWS_PER_LINK + ROWS_PER_SLUG * link.doc.slugs().count() + link.doc.tags.len();
-    if action.is_some() { rows } else { 0 }
+fn rows_for(outcomes: &[Outcome]) -> usize {
+    let written = outcomes.iter().flatten().filter(|written| written.action.is_some());
+    let docs = written.map(|written| &written.link.doc);
+    let tags: Set<&str> = docs.clone().flat_map(|doc| &doc.tags).map(|tag| tag.as_str()).collect();
+    let own = docs.map(|doc| ROWS_PER_LINK + ROWS_PER_SLUG * doc.slugs().count() + doc.tags.len());
+    own.sum::<usize>() + ROWS_PER_TAG * tags.len()
 }
 
 impl Slice<'_> {
@@ -97,7 +101,7 @@ impl Slice<'_> {
         let (Job { id, setup, .. }, now) = (self.job, self.app.now());
         let (mut tally, mut csv, mut imported) =
             (self.job.tally.clone(), String::new(), Vec::new());
-        let rows_written: usize = outcomes.iter().flatten().map(rows_for).sum();
+        let rows_written = rows_for(outcomes);
         let mut outcomes = outcomes.iter();
         for (row, course, notes) in &self.courses {
             let written = match course {

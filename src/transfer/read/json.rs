@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::{Cursor, Outline, Record, too_long, too_wide, unreadable};
+use super::cursor::Cursor;
+use super::record::{Outline, Record, too_long, too_wide, unreadable};
 use crate::limits::transfer::{COLUMNS, JSON_DEPTH, RECORD_BYTES};
 use crate::problem::Problem;
-use crate::transfer::export::{CLOSING_KEY, OPENING_KEY, VERSION};
+use crate::transfer::marks::{CLOSING_KEY, OPENING_KEY, VERSION};
 
 /// Members of a wrapping object that hold the links, or another wrapper.
 const LISTS: [&str; 6] = ["links", "data", "shortUrls", "items", "results", "urls"];

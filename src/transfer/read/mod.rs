@@ -1,80 +1,19 @@
 //! Cuts an uploaded file into records as it arrives, holding little more than one at a time.
 
+mod cursor;
 mod json;
+mod record;
 mod shape;
 mod table;
 mod text;
 
-use crate::limits::transfer::{BATCH_CELLS, COLUMNS, READ_BYTES, RECORD_BYTES};
-use crate::problem::{Code, Problem};
+use crate::limits::transfer::{BATCH_CELLS, READ_BYTES, RECORD_BYTES};
+use crate::problem::Problem;
+use cursor::Cursor;
+use record::too_long;
+pub use record::{Outline, Record, unreadable};
 pub use shape::{Delimiter, is_url};
 pub use text::{Text, check_size};
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Record {
-    /// Where it starts, from 1.
-    pub line: u32,
-    /// In the order of the columns. There may be fewer or more.
-    pub cells: Vec<String>,
-    /// Why it could not be read.
-    pub flaw: Option<String>,
-}
-
-/// What is known of the file as a whole.
-#[derive(Debug, Default, PartialEq)]
-pub struct Outline {
-    pub is_json: bool,
-    /// Empty where the file has no header. In JSON, later records may add more.
-    pub names: Vec<String>,
-    /// It opens as LinkForge's NDJSON does.
-    pub is_own_ndjson: bool,
-    /// It says that it is one part of a longer list.
-    pub is_partial: bool,
-}
-
-/// The text that has not been read yet.
-struct Cursor<'a> {
-    rest: &'a str,
-    line: u32,
-    /// Whether the file ends with `rest`.
-    is_last: bool,
-}
-
-impl<'a> Cursor<'a> {
-    fn take(&mut self, bytes: usize) -> &'a str {
-        let (taken, rest) = self.rest.split_at_checked(bytes).unwrap_or((self.rest, ""));
-        let following = |at: usize| self.rest.as_bytes().get(at + 1);
-        let ends_line =
-            |(at, byte)| byte == b'\n' || byte == b'\r' && following(at) != Some(&b'\n');
-        self.line += taken.bytes().enumerate().filter(|pair| ends_line(*pair)).count() as u32;
-        self.rest = rest;
-        taken
-    }
-
-    /// Passes over such characters, and says whether anything follows. The last is kept until
-    /// more has come, since it may be half of a CRLF.
-    fn skip(&mut self, is_skipped: impl Fn(char) -> bool) -> bool {
-        let after = self.rest.trim_start_matches(is_skipped).len();
-        let kept = usize::from(after == 0 && self.rest.ends_with('\r'));
-        self.take(self.rest.len() - after - kept);
-        after > 0
-    }
-}
-
-/// The file cannot be imported at all.
-pub fn unreadable(detail: impl Into<String>) -> Problem {
-    Problem::new(Code::Invalid, detail)
-}
-
-fn too_wide(line: u32) -> Problem {
-    unreadable(format!("Line {line} has more than {COLUMNS} columns. Remove the unused ones."))
-}
-
-fn too_long(line: u32) -> Problem {
-    unreadable(format!(
-        "The row on line {line} is longer than {RECORD_BYTES} bytes. Is a closing quote missing?"
-    ))
-}
 
 enum Syntax {
     Table(Box<table::Table>),

@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::cursor::Cursor;
+use super::record::{Outline, Record, too_wide, unreadable};
 use super::table::Table;
-use super::{Cursor, Outline, Record, too_wide, unreadable};
 use crate::limits::transfer::{COLUMNS, HEAD_ROWS};
 use crate::problem::Problem;
 use crate::transfer::import::field::Field;

@@ -2,7 +2,8 @@
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
-use super::{Cursor, Record, too_long, too_wide, unreadable};
+use super::cursor::Cursor;
+use super::record::{Record, too_long, too_wide, unreadable};
 use crate::limits::transfer::{COLUMNS, RECORD_BYTES};
 use crate::problem::Problem;
 

@@ -1,6 +1,7 @@
 //! Reading in pieces, and telling the shape of a file.
 
 use super::*;
+use crate::limits::transfer::COLUMNS;
 
 fn read(pieces: &[&str]) -> Result<Vec<(u32, Vec<String>)>, Problem> {
     let (mut reader, mut records) = (Reader::new(None), Vec::new());

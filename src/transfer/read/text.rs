@@ -1,6 +1,6 @@
 //! An upload's bytes as text, up to the size limit.
 
-use super::unreadable;
+use super::record::unreadable;
 use crate::http::Request;
 use crate::limits::transfer::FILE_BYTES;
 use crate::problem::{Code, Problem};

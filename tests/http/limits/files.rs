@@ -49,7 +49,9 @@ fn an_export_on_free_is_whole_up_to_45000_links() {
     };
     assert_eq!(closing(""), json!({ "linkforge_export_links": 45_000, "next_cursor": null }));
     add_copies(&owner, 1);
-    let part = closing("");
+    super::assert_states(&owner.request("GET", "/v1/export").send(), 413, 45_000);
+    assert!(owner.request("GET", "/v1/export?tag=many").try_send().is_err());
+    let part = closing("&limit=250000");
     assert_eq!(part["linkforge_export_links"], 45_000);
     let rest = closing(&format!("&cursor={}", crate::owner::text(&part["next_cursor"])));
     assert_eq!(rest, json!({ "linkforge_export_links": 1, "next_cursor": null }));

@@ -70,4 +70,6 @@ fn add_copies(owner: &Owner, count: usize) {
     owner.site.sql(tag, json!([owner.id, count]));
     let recount = "UPDATE tags SET link_count = link_count + ?2 WHERE tenant = ?1";
     owner.site.sql(recount, json!([owner.id, count]));
+    let recount = "UPDATE tenants SET link_count = link_count + ?2 WHERE id = ?1";
+    owner.site.sql(recount, json!([owner.id, count]));
 }

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{assert_states, of_bytes, padded};
 use crate::figures::at;
+use crate::harness::{Instance, Options};
 use crate::owner::{Owner, encoded};
 
 fn range(hours: i64) -> String {
@@ -20,6 +21,18 @@ fn a_series_has_up_to_9000_buckets_and_its_default_interval_follows_the_range() 
     assert_states(&past.send(), 422, 9000);
     for (hours, interval) in [(72, "hour"), (73, "day"), (9600, "day"), (9601, "month")] {
         assert_eq!(owner.stats(&range(hours))["interval"], interval);
+    }
+}
+
+#[test]
+fn retention_is_from_1_to_65535_days() {
+    for (days, status) in [(0, 503), (1, 200), (65_535, 200), (65_536, 503)] {
+        let options = Options::default().var("CLICK_RETENTION_DAYS", days);
+        Instance::shared()
+            .fresh_isolate_with(options)
+            .get("/v1/health")
+            .send()
+            .assert_status(status);
     }
 }
 
