@@ -63,7 +63,7 @@ journey("an export that comes in parts offers the next", async ({ page, key, sig
   await link({ slug: "in-part-two" });
   await link({ slug: "in-part-one" });
   // A real part holds tens of thousands of links.
-  await page.route("**/v1/export?*", (route) => route.continue({ url: `${route.request().url()}&limit=1` }));
+  await page.route("**/v1/export?*", (route) => route.continue({ url: route.request().url().replace(/limit=\d+/, "limit=1") }));
   await signIn(key);
   await open("transfer");
   for (const format of ["CSV for spreadsheets", "NDJSON for backups"]) {
