@@ -64,8 +64,12 @@ export default {
   async fetch(request, env, ctx) {
     const [, tenant] = request.url.split("/__meter/");
     if (tenant) return env.CLICKS.getByName(tenant).fetch(request);
-    millisAhead += Number(request.headers.get("X-Millis-Later"));
-    const response = await product.default.fetch(request, env, ctx);
+    const millisLater = Number(request.headers.get("X-Millis-Later"));
+    millisAhead += millisLater;
+    // The clock must not leap again while this visit's click is on its way, or it would come too late.
+    const tasks = /** @type {Promise<unknown>[]} */ ([]);
+    const response = await product.default.fetch(request, env, millisLater ? { waitUntil: tasks.push.bind(tasks) } : ctx);
+    await Promise.all(tasks);
     if (response.status === 302) redirects += 1;
     return response;
   },
