@@ -43,7 +43,8 @@ fn app(env: JsValue, context: ExecutionContext) -> App {
 fn start() {
     if let Ok(request) = worker::web_sys::Request::new_with_str(rehearsal::URL) {
         let platform = Cloudflare::new(JsValue::UNDEFINED, JsValue::UNDEFINED.unchecked_into());
-        rehearsal::rehearse(Rc::new(platform), &Incoming::new(request.unchecked_into()));
+        let request = Incoming::new(request.unchecked_into());
+        drop(rehearsal::rehearse(Rc::new(platform), &request).map(response::to_js));
     }
 }
 
