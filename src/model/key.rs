@@ -22,6 +22,10 @@ impl Key {
         Self(["domain:", host].concat())
     }
 
+    pub fn is_of_domain(&self) -> bool {
+        self.0.starts_with("domain:")
+    }
+
     /// Takes a key that KV listed, unless something else put it in the namespace.
     pub fn from_listing(name: String) -> Option<Self> {
         ["link:", "link@", "domain:"]

@@ -26,7 +26,7 @@ pub async fn next(app: &App) -> Result<bool, Fault> {
     let count = "SELECT count(*) AS count FROM
                  (SELECT 1 FROM records WHERE dirty_at IS NOT NULL AND lane = 4 LIMIT ?1)";
     let mut rows = app.platform.batch(&[select_state(), sql!(count, most)]).await?.into_iter();
-    let state: State = rows.next().unwrap_or_default().first()?.unwrap_or_default();
+    let state = State::from_rows(&mut rows)?;
     let missing: Missing = rows.next().unwrap_or_default().first()?.unwrap_or_default();
 
     let (now, budget) = (app.now(), SPARE_WRITES.on(plan));

@@ -42,7 +42,7 @@ pub async fn health(app: &App) -> Result<Health, Fault> {
          FROM records WHERE dirty_at IS NOT NULL"
     );
     let mut rows = app.platform.batch(&[select_state(), counts]).await?.into_iter();
-    let state: State = rows.next().unwrap_or_default().first()?.unwrap_or_default();
+    let state = State::from_rows(&mut rows)?;
     let counts: Counts = rows.next().unwrap_or_default().first()?.unwrap_or_default();
     let now = app.now();
     Ok(Health {

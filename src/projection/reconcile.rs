@@ -34,8 +34,8 @@ struct Orders {
     rewrite: Vec<Key>,
     /// How many of `rewrite` the spare budget pays for.
     spare: usize,
-    /// Those of `rewrite` for which KV holds something else.
-    wrong: Set<Key>,
+    /// Those of `rewrite` for which KV holds nothing.
+    missing: Set<Key>,
     moves: Vec<(Key, u8)>,
 }
 
@@ -57,7 +57,7 @@ fn orders(comparison: Comparison, writes_left: usize, spare_left: usize) -> Orde
         {
             if orders.rewrite.len() < writes_left && (urgent || orders.spare < spare_left) {
                 orders.spare += usize::from(!urgent);
-                orders.wrong.extend((waiting_lane == lane::WRONG).then(|| row.key.clone()));
+                orders.missing.extend((waiting_lane == lane::MISSING).then(|| row.key.clone()));
                 orders.rewrite.push(row.key);
             } else if row.lane == lane::WRITTEN {
                 orders.moves.push((row.key, waiting_lane));
@@ -85,7 +85,7 @@ pub async fn reconcile(app: &App, backlog: Backlog, run: &mut Run) -> Result<(),
         run.compared += rows.len();
         let comparison = compare(app, rows).await?;
         let settled_by = comparison.seen_at.plus(-SETTLE_MILLIS);
-        let Orders { settle, rewrite, spare, wrong, moves } =
+        let Orders { settle, rewrite, spare, missing, moves } =
             orders(comparison, run.writes_left(app), spare_left);
         spare_left -= spare;
 
@@ -105,9 +105,7 @@ pub async fn reconcile(app: &App, backlog: Backlog, run: &mut Run) -> Result<(),
         run.written += tally.done;
         run.failed += tally.failed.len();
         if tally.is_capped() {
-            let stale: Vec<Key> =
-                tally.failed.into_iter().filter(|key| wrong.contains(key)).collect();
-            return withdraw(app, &stale, now).await;
+            return withdraw(app, &tally.failed, &missing, now).await;
         }
     }
     Ok(())

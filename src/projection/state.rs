@@ -5,7 +5,9 @@ use serde::Deserialize;
 use super::records::lane;
 use crate::isolate::App;
 use crate::limits::Plan;
-use crate::limits::projection::{CAP_PAUSE_MILLIS, RECONCILE_KEYS, SPARE_WRITES};
+use crate::limits::projection::{
+    CAP_PAUSE_MILLIS, DAILY_WITHDRAWALS, RECONCILE_KEYS, SPARE_WRITES,
+};
 use crate::model::key::Key;
 use crate::model::time::{DAY, Timestamp};
 use crate::ports::{Fault, Rows, Statement, sql};
@@ -14,15 +16,28 @@ use crate::ports::{Fault, Rows, Statement, sql};
 pub struct State {
     spare_day: i64,
     spare_writes: usize,
+    withdrawn_day: i64,
+    withdrawn: usize,
     pub(super) capped_until: i64,
     pub(super) sweep: String,
 }
 
 impl State {
+    /// Takes the rows of [`select_state`].
+    pub(super) fn from_rows(rows: &mut impl Iterator<Item = Rows>) -> Result<Self, Fault> {
+        Ok(rows.next().unwrap_or_default().first()?.unwrap_or_default())
+    }
+
     /// Writes left today for anything but edits, where the plan has a cap.
     pub(super) fn spare_left(&self, plan: Plan, now: Timestamp) -> Option<usize> {
         let spent = if self.spare_day < now.day() { 0 } else { self.spare_writes };
         SPARE_WRITES.on(plan).map(|budget| budget.saturating_sub(spent))
+    }
+
+    /// Entries that may still be deleted today for anything but a takedown.
+    pub(super) fn withdrawals_left(&self, now: Timestamp) -> usize {
+        let spent = if self.withdrawn_day < now.day() { 0 } else { self.withdrawn };
+        DAILY_WITHDRAWALS.saturating_sub(spent)
     }
 
     pub(super) fn is_capped(&self, now: Timestamp) -> bool {
@@ -76,7 +91,7 @@ impl Backlog {
     }
 
     pub fn from_rows(rows: &mut impl Iterator<Item = Rows>) -> Result<Self, Fault> {
-        let state = rows.next().unwrap_or_default().first()?.unwrap_or_default();
+        let state = State::from_rows(rows)?;
         Ok(Self { state, dirty: rows.next().unwrap_or_default().all()? })
     }
 

@@ -10,10 +10,10 @@ use crate::limits::projection::{
     FILL_GROUP, FILL_PAUSE_MILLIS, REWRITE_PAUSE_MILLIS, WRITE_ROUNDS, WRITER_DEADLINE_MILLIS,
     WRITES_PER_INVOCATION,
 };
-use crate::model::Map;
 use crate::model::key::Key;
 use crate::model::record::Record;
 use crate::model::time::Timestamp;
+use crate::model::{Map, Set};
 use crate::ports::{Entry, Fault, Rows};
 
 /// Writes new keys in groups, with a pause between them in which the isolate takes other requests.
@@ -46,7 +46,7 @@ async fn deliver(
         }
         let tally = write(app, std::mem::take(&mut edits), stamped).await;
         if tally.is_capped() || fill(app, std::mem::take(&mut fills), stamped).await.is_capped() {
-            return withdraw(app, &tally.failed, stamped).await;
+            return withdraw(app, &tally.failed, &Set::default(), stamped).await;
         }
         let failed = tally.failed;
         if failed.is_empty() || round == WRITE_ROUNDS {

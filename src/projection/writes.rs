@@ -63,6 +63,8 @@ pub(super) async fn write(app: &App, writes: Vec<Write>, stamped: Timestamp) -> 
     tally
 }
 
-pub(super) fn puts(rows: Vec<Row>) -> Vec<Write> {
+/// The most urgent first, since the day's cap or the deadline may come partway through.
+pub(super) fn puts(mut rows: Vec<Row>) -> Vec<Write> {
+    rows.sort_unstable_by_key(|row| row.lane);
     rows.into_iter().map(Row::into_entry).map(|(key, entry)| (key, Some(entry))).collect()
 }

@@ -5,12 +5,17 @@ use serde_json::{Value, json};
 use crate::harness::{Fault, Instance, Options};
 use crate::owner::{Owner, URL, text};
 
+const DOCS: &str = "https://example.com/docs";
 const NEW: &str = "https://example.com/new";
-const AT_THE_CAP: &str = "KV put() limit exceeded for the day.";
 
-/// The next write meets the cap. Deletes have an allowance of their own.
 fn cap(site: &Instance) {
-    site.fail(Fault::kv_writes().message(AT_THE_CAP).times(1));
+    site.fail(Fault::kv_write_cap());
+}
+
+fn pass_midnight(site: &Instance) {
+    site.heal();
+    site.sql("UPDATE projection SET capped_until = 0", json!([]));
+    site.cron();
 }
 
 fn take_down(site: &Instance, link: &Value) {
@@ -25,14 +30,12 @@ fn an_edit_and_a_takedown_show_at_the_cap_and_are_written_afterwards() {
     let (edited, abusive) = (owner.create(json!({})), owner.create(json!({ "slug": "a/b" })));
     cap(&site);
     owner.edit(&edited, json!({ "url": NEW }));
-    cap(&site);
     take_down(&site, &abusive);
     assert_eq!(site.kv_keys("link:"), [""; 0]);
     owner.through(&site.fresh_isolate()).visit(&edited).assert_redirect(NEW);
     owner.through(&site.fresh_isolate()).visit(&abusive).assert_status(410);
 
-    site.sql("UPDATE projection SET capped_until = 0", json!([]));
-    site.cron();
+    pass_midnight(&site);
     assert_eq!(site.kv_get(&format!("link:{}", text(&edited["slug"]))).unwrap().value, NEW);
     assert_eq!(site.kv_get("link:a/b").unwrap().metadata["s"], "blocked");
 }
@@ -41,11 +44,47 @@ fn an_edit_and_a_takedown_show_at_the_cap_and_are_written_afterwards() {
 fn an_edit_below_a_forwarding_link_keeps_its_entry_and_is_not_forwarded() {
     let site = Instance::start(Options::default());
     let owner = Owner::on(&site);
-    owner.create(json!({ "slug": "a", "url": "https://example.com/docs", "forward_path": true }));
+    owner.create(json!({ "slug": "a", "url": DOCS, "forward_path": true }));
     let below = owner.create(json!({ "slug": "a/faq" }));
     cap(&site);
     owner.edit(&below, json!({ "url": NEW }));
     owner.through(&site.fresh_isolate()).visit(&below).assert_redirect(URL);
+}
+
+#[test]
+fn a_new_link_and_a_takedown_below_a_forwarding_link_are_not_forwarded() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    for slug in ["a", "b"] {
+        owner.create(json!({ "slug": slug, "url": DOCS, "forward_path": true }));
+    }
+    let abusive = owner.create(json!({ "slug": "a/bad" }));
+    site.sql("UPDATE records SET dirty_at = NULL, lane = 2", json!([]));
+    cap(&site);
+    take_down(&site, &abusive);
+    owner.create(json!({ "slug": "b/new", "url": NEW }));
+    let check = || {
+        let elsewhere = site.fresh_isolate();
+        elsewhere.get("/a/bad").send().assert_status(410);
+        elsewhere.get("/b/new").send().assert_redirect(NEW);
+        elsewhere.get("/b/more").send().assert_redirect(&format!("{DOCS}/more"));
+    };
+    check();
+    pass_midnight(&site);
+    site.assert_kv_equals_d1();
+    check();
+}
+
+#[test]
+fn a_forwarding_link_that_could_not_be_withdrawn_is_withdrawn_by_the_next_cron_run() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    owner.create(json!({ "slug": "a", "url": DOCS, "forward_path": true }));
+    cap(&site);
+    site.fail(Fault::kv_deletes().times(1));
+    owner.create(json!({ "slug": "a/new", "url": NEW }));
+    site.cron();
+    site.fresh_isolate().get("/a/new").send().assert_redirect(NEW);
 }
 
 #[test]
@@ -55,11 +94,9 @@ fn bulk_deletes_show_within_the_days_budget_and_a_takedown_past_it() {
     let links = ["docs/a", "b", "c", "d"].map(|slug| owner.create(json!({ "slug": slug })));
     let spend = "UPDATE projection SET withdrawn = 798, withdrawn_day = unixepoch() / 86400";
     site.sql(spend, json!([]));
-    site.fail(Fault::kv_writes().message(AT_THE_CAP).times(2));
+    cap(&site);
     owner.bulk(json!({ "delete": [links[0]["id"], links[1]["id"]] }));
-    cap(&site);
     owner.delete(&links[2]);
-    cap(&site);
     take_down(&site, &links[3]);
     assert_eq!(site.kv_keys("link:"), ["link:c"]);
     owner.through(&site.fresh_isolate()).visit(&links[0]).assert_status(410);
@@ -83,28 +120,42 @@ fn a_takedown_whose_delete_fails_shows_after_the_next_cron_run() {
     let abusive = owner.create(json!({}));
     cap(&site);
     owner.create(json!({}));
-    cap(&site);
-    site.fail(Fault::kv_writes().times(1));
+    site.fail(Fault::kv_deletes().times(1));
     take_down(&site, &abusive);
     assert_eq!(site.kv_keys("link:").len(), 1);
-    cap(&site);
     site.cron();
     owner.through(&site.fresh_isolate()).visit(&abusive).assert_status(410);
+}
+
+/// A takedown and 80 edits that KV has failed to take. The takedown's key sorts after the others.
+fn takedown_behind_a_backlog(site: &Instance) -> Value {
+    let owner = Owner::on(site);
+    let abusive = owner.create(json!({ "slug": "z" }));
+    let links: Vec<_> = (0..80).map(|n| json!({ "slug": format!("a{n}"), "url": URL })).collect();
+    let made = owner.bulk(json!({ "create": links }));
+    site.fail(Fault::kv_writes());
+    let edits: Vec<_> =
+        made.iter().map(|made| json!({ "id": made["link"]["id"], "url": NEW })).collect();
+    owner.bulk(json!({ "update": edits }));
+    take_down(site, &abusive);
+    site.heal();
+    abusive
 }
 
 #[test]
 fn a_takedown_whose_writer_failed_goes_before_a_backlog_of_bulk_edits() {
     let site = Instance::start(Options::default().var("PLAN", "free"));
-    let owner = Owner::on(&site);
-    let abusive = owner.create(json!({}));
-    let made = owner.bulk(json!({ "create": vec![json!({ "url": URL }); 80] }));
-    site.fail(Fault::kv_writes());
-    let edits: Vec<_> =
-        made.iter().map(|made| json!({ "id": made["link"]["id"], "url": NEW })).collect();
-    owner.bulk(json!({ "update": edits }));
-    take_down(&site, &abusive);
-    site.heal();
+    let abusive = takedown_behind_a_backlog(&site);
     cap(&site);
     assert_eq!(site.cron().kv_deletes, 1);
-    owner.through(&site.fresh_isolate()).visit(&abusive).assert_status(410);
+    Owner::on(&site.fresh_isolate()).visit(&abusive).assert_status(410);
+}
+
+#[test]
+fn the_days_last_write_goes_to_a_takedown_and_not_to_a_bulk_edit() {
+    let site = Instance::start(Options::default().var("PLAN", "free"));
+    takedown_behind_a_backlog(&site);
+    site.fail(Fault::kv_write_cap().skip(1));
+    assert_eq!(site.cron().kv_deletes, 0);
+    assert_eq!(site.kv_get("link:z").unwrap().metadata["s"], "blocked");
 }

@@ -164,7 +164,7 @@ fn on_free_new_links_spend_half_the_days_writes_and_a_delete_still_goes_out() {
 #[test]
 fn at_kvs_daily_cap_the_cron_backs_off() {
     let site = Instance::start(Options::default());
-    site.fail(Fault::kv_writes().message("KV put() limit exceeded for the day."));
+    site.fail(Fault::kv_write_cap());
     Owner::on(&site).bulk(links(50));
     assert!(site.operations().kv_writes < 10);
     assert!(health(&site)["paused_until"].is_string());

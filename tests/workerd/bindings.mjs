@@ -40,7 +40,7 @@ function watchKv(kv, count, faults) {
   };
   const write = (method, counter) => (key, ...rest) => {
     count(counter, 1, { [method]: [key, ...rest] });
-    return attempt(faults, "kv_write", key, () => kv[method](key, ...rest));
+    return attempt(faults, "kv_write", key, () => attempt(faults, `kv_${method}`, key, () => kv[method](key, ...rest)));
   };
   return override(kv, {
     get: read("get"),

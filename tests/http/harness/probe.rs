@@ -60,6 +60,15 @@ impl Fault {
         Self::of("kv_write")
     }
 
+    /// KV has taken the day's last put. Deletes have an allowance of their own.
+    pub fn kv_write_cap() -> Self {
+        Self::of("kv_put").message("KV put() limit exceeded for the day.")
+    }
+
+    pub fn kv_deletes() -> Self {
+        Self::of("kv_delete")
+    }
+
     pub fn d1() -> Self {
         Self::of("d1")
     }
