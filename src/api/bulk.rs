@@ -91,7 +91,7 @@ impl Input for Keyed<Bulk> {
     }
 
     #[cfg(test)]
-    fn describe(operation: &mut super::frame::openapi::Operation<'_>) {
+    fn describe(operation: &mut super::frame::operation::Operation<'_>) {
         super::keyed::describe_keyed::<described::Bulk>(operation);
     }
 }

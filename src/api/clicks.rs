@@ -7,7 +7,7 @@ use super::click_filters::Filtered;
 use super::frame::input::Limit;
 use super::frame::lines::Lines;
 #[cfg(test)]
-use super::frame::openapi::Operation;
+use super::frame::operation::Operation;
 use super::frame::output::{CSV, NDJSON, download};
 use super::frame::{Access, Call, Json, NoContent, Output, Path, Route, route};
 use crate::accounts::keys::Scope;

@@ -28,7 +28,7 @@ impl Output for Exported {
     }
 
     #[cfg(test)]
-    fn describe(operation: &mut super::frame::openapi::Operation<'_>) {
+    fn describe(operation: &mut super::frame::operation::Operation<'_>) {
         operation.answer(200, &["text/csv", NDJSON]);
         operation.failures(&[413]);
     }

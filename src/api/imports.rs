@@ -2,7 +2,7 @@
 
 use super::frame::input::Paging;
 #[cfg(test)]
-use super::frame::openapi::Operation;
+use super::frame::operation::Operation;
 use super::frame::output::{CSV, download};
 use super::frame::{Access, Call, Input, Json, Output, Path, Query, Route, route};
 use crate::accounts::keys::Scope;

@@ -2,7 +2,7 @@
 
 use super::frame::input::{body_text, parse};
 #[cfg(test)]
-use super::frame::openapi::Operation;
+use super::frame::operation::Operation;
 use super::frame::{Call, Input};
 use crate::limits::api::BODY_BYTES;
 use crate::links::idempotency::IdempotencyKey;

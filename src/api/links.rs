@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::frame::input::{Limit, Paging, cursor};
 #[cfg(test)]
-use super::frame::openapi::Operation;
+use super::frame::operation::Operation;
 use super::frame::output::Headed;
 use super::frame::{Access, Call, Created, Input, Json, NoContent, Path, Query, Route, route};
 use super::keyed::{Keyed, replay_header};

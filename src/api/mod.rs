@@ -11,6 +11,8 @@ mod imports;
 mod keyed;
 mod keys;
 mod links;
+#[cfg(test)]
+mod openapi;
 mod projection;
 mod qr;
 mod service;

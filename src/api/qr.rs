@@ -55,7 +55,7 @@ impl Output for Image {
     }
 
     #[cfg(test)]
-    fn describe(operation: &mut super::frame::openapi::Operation<'_>) {
+    fn describe(operation: &mut super::frame::operation::Operation<'_>) {
         operation.answer(200, &["image/svg+xml", "image/png"]);
     }
 }

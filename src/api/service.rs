@@ -64,7 +64,7 @@ impl Output for Document {
     }
 
     #[cfg(test)]
-    fn describe(operation: &mut super::frame::openapi::Operation<'_>) {
+    fn describe(operation: &mut super::frame::operation::Operation<'_>) {
         operation.json_answer::<serde_json::Map<String, serde_json::Value>>(200);
     }
 }

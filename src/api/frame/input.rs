@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::call::Call;
 #[cfg(test)]
-use super::openapi::Operation;
+use super::operation::Operation;
 use crate::http::BodyError;
 use crate::limits::Plan;
 use crate::limits::api::{BODY_BYTES, DEFAULT_PAGE_ITEMS, MAX_PAGE_ITEMS, PAGE_ITEMS};

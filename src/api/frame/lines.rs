@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::input::Input;
 #[cfg(test)]
-use super::openapi::Operation;
+use super::operation::Operation;
 use crate::limits::clicks::BACKUP_LINE_BYTES;
 use crate::problem::{Code, Problem};
 

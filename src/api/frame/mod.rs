@@ -6,7 +6,7 @@ mod call;
 pub mod input;
 pub mod lines;
 #[cfg(test)]
-pub mod openapi;
+pub mod operation;
 pub mod output;
 
 use futures_util::future::LocalBoxFuture;
@@ -25,7 +25,7 @@ pub struct Route {
     pub run: for<'a> fn(&'a Call<'a>) -> LocalBoxFuture<'a, Result<Response, Problem>>,
     /// Only the test that writes the document has this, so none of it is in the Worker.
     #[cfg(test)]
-    pub describe: fn(&mut openapi::Operation<'_>),
+    pub describe: fn(&mut operation::Operation<'_>),
 }
 
 impl Route {
@@ -55,6 +55,15 @@ pub async fn run<I: Input, O: Output>(
     handler(call, I::read(call).await?).await?.respond()
 }
 
+#[cfg(test)]
+pub fn describe<I: Input, O: Output>(
+    operation: &mut operation::Operation<'_>,
+    _: impl AsyncFn(&Call<'_>, I) -> Result<O, Problem>,
+) {
+    I::describe(operation);
+    O::describe(operation);
+}
+
 /// `route!(Get "/v1/things/{id}", access, handler, "Summary")`. The handler's name is the
 /// operation's id, and what follows a newline in the summary is its description.
 macro_rules! route {
@@ -65,7 +74,10 @@ macro_rules! route {
             access: $access,
             run: |call| Box::pin($crate::api::frame::run(call, $handler)),
             #[cfg(test)]
-            describe: |operation| operation.of_handler(stringify!($handler), $summary, $handler),
+            describe: |operation| {
+                operation.name(stringify!($handler), $summary);
+                $crate::api::frame::describe(operation, $handler);
+            },
         }
     };
 }

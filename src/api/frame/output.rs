@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::input::Json;
 #[cfg(test)]
-use super::openapi::Operation;
+use super::operation::Operation;
 use crate::http::{Body, Response};
 use crate::ports::Fault;
 use crate::problem::{Code, Problem};
