@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::frame::input::parse_query;
 #[cfg(test)]
-use super::frame::openapi::Operation;
+use super::frame::operation::Operation;
 use super::frame::{Call, Input};
 use crate::clicks::query::Selection;
 use crate::clicks::{Dimension, clipped};
@@ -40,7 +40,7 @@ pub struct Filters {
     referrer: Option<String>,
     utm_source: Option<String>,
     qr: Option<bool>,
-    /// An index in the link's `variants`.
+    /// A variant's number: its index in the link's `variants`, unless `variant_numbers` has another.
     #[schemars(pattern("^([1-9]?[0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5])?$"))]
     variant: Option<String>,
 }
@@ -88,7 +88,7 @@ impl Filters {
         if let Some(index) = self.variant.as_ref().filter(|index| !index.is_empty())
             && !index.parse().is_ok_and(|number: u8| number.to_string() == *index)
         {
-            return Err(Problem::invalid("variant", "must be an index in the link's variants"));
+            return Err(Problem::invalid("variant", "must be the number of a variant"));
         }
         let country = self.country.as_deref().map(str::to_ascii_uppercase);
         let referrer = self.referrer.as_deref().map(str::to_ascii_lowercase);

@@ -21,7 +21,7 @@ pub enum Column {
     Place,
     Referrer,
     Source,
-    /// A byte each for bot, device, system, browser, QR, and the variant's index plus one. They
+    /// A byte each for bot, device, system, browser, QR, and the variant's number plus one. They
     /// occur in few combinations, so one column serves all six.
     Traits,
 }
@@ -142,7 +142,7 @@ pub struct Click<Text: Default + Serialize = String> {
     /// Whether the visit came from the link's QR code.
     #[serde(default)]
     pub qr: bool,
-    /// The index in the link's `variants` of where the visitor was sent.
+    /// The number of the variant that the visitor was sent to.
     #[serde(default)]
     pub variant: Option<u8>,
     /// The same number for one visitor throughout a UTC day, and unrelated on any other day.
@@ -166,7 +166,7 @@ impl<Text: Default + Serialize + AsRef<str>> Click<Text> {
             self.os as u8,
             self.browser as u8,
             self.qr.into(),
-            self.variant.map_or(0, |index| index.saturating_add(1)),
+            self.variant.map_or(0, |number| number.saturating_add(1)),
         ];
         let values = [
             &link,

@@ -3,7 +3,7 @@
 use super::{LITTLE_MEMORY, Target, lines, texts};
 use crate::model::destination::Destination;
 use crate::model::record::{Record, Standing};
-use crate::model::rule::choose_variant;
+use crate::model::split::choose_variant;
 
 const SAMPLES: &[&str] = &[
     r#"{"t":"default","s":"active","n":42,"r":1938016800000}

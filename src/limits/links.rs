@@ -19,6 +19,8 @@ pub const TAG_CHARS: usize = 64;
 /// One for every country.
 pub const RULES: usize = 250;
 pub const VARIANTS: usize = 20;
+/// A click has one byte for its variant. Numbers are used again after this many.
+pub const VARIANT_NUMBERS: u8 = 255;
 pub const MAX_WEIGHT: u32 = 10_000;
 /// A link as stored JSON. It bounds what a page of links or a bulk edit holds in memory.
 pub const LINK_BYTES: usize = 32 * KIB;

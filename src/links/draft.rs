@@ -67,6 +67,7 @@ fn revert(doc: &mut Doc, earlier: &Doc) {
     *doc = Doc {
         aliases: std::mem::take(&mut doc.aliases),
         case_sensitive: doc.case_sensitive,
+        numbering: doc.numbering.after_revert(&doc.variants, &earlier.numbering, &earlier.variants),
         deleted: false,
         takedown: None,
         password_version: doc.password_version,

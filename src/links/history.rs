@@ -14,6 +14,7 @@ use crate::isolate::settings::Settings;
 use crate::limits::links::HISTORY_PAGE_BYTES;
 use crate::model::ids::{LinkId, TenantId};
 use crate::model::page::Page;
+use crate::model::split::Numbering;
 use crate::model::time::Timestamp;
 use crate::ports::{Fault, sql};
 use crate::problem::Problem;
@@ -91,7 +92,8 @@ fn changes(
         let link = Link {
             id: LinkId::default(),
             version: 0,
-            doc: doc.clone(),
+            // The numbers follow from the variants, and are nobody's act.
+            doc: Doc { numbering: Numbering::default(), ..doc.clone() },
             password: None,
             propagating: false,
         };

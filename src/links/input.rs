@@ -11,9 +11,10 @@ use crate::model::host::Host;
 use crate::model::label::{Tag, Title};
 use crate::model::patch::{Patch, patch_with_required};
 use crate::model::record::{Card, RedirectStatus};
-use crate::model::rule::{Rule, Variant};
+use crate::model::rule::Rule;
 use crate::model::secret::Password;
 use crate::model::slug::Slug;
+use crate::model::split::Variant;
 use crate::model::time::Timestamp;
 use crate::problem::{InField, Problem};
 
@@ -121,7 +122,9 @@ impl LinkPatch {
         };
         let variants =
             self.variants.try_map(|variants| variants.iter().enumerate().map(variant).collect())?;
+        let before = doc.variants.clone();
         variants.apply_or(&mut doc.variants, Vec::new());
+        doc.numbering = doc.numbering.after_edit(&before, &doc.variants);
         let card = |Card { title, description, image_url }: &Card<String>| {
             let image_url = image_url.as_ref().map(|text| url("card.image_url", text)).transpose();
             image_url.map(|image_url| Card {

@@ -11,9 +11,10 @@ use crate::model::label::{Description, Tag, Title};
 use crate::model::record::{
     Card, Extras, Metadata, Record, RedirectStatus, Standing, flag, is_default,
 };
-use crate::model::rule::{Rule, Variant};
+use crate::model::rule::Rule;
 use crate::model::secret::PasswordHash;
 use crate::model::slug::Slug;
+use crate::model::split::{Numbering, Variant};
 use crate::model::time::Timestamp;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,6 +68,8 @@ pub struct Doc {
     pub rules: Vec<Rule>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub variants: Vec<Variant>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub numbering: Numbering,
     /// The version that set the password, so that history can show a change without the hash.
     #[serde(default, skip_serializing_if = "is_default")]
     pub password_version: Option<u32>,
@@ -126,6 +129,7 @@ impl Doc {
             forward_path: false,
             rules: Vec::new(),
             variants: Vec::new(),
+            numbering: Numbering::default(),
             password_version: None,
             max_clicks: None,
             card: None,
@@ -161,7 +165,7 @@ impl Doc {
     }
 
     pub fn key_of(&self, slug: &Slug) -> Key {
-        Key::link(self.domain.as_ref().map(Host::as_str), &slug.canonical(self.case_sensitive))
+        Key::of_slug(self.domain.as_ref(), self.case_sensitive, slug)
     }
 
     pub fn keys(&self) -> Vec<Key> {
@@ -222,6 +226,7 @@ impl Link {
         let extras = Extras {
             rules: doc.rules.clone(),
             variants: doc.variants.clone(),
+            variant_numbers: doc.numbering.numbers.clone(),
             password: self.password.clone(),
             max_clicks: doc.max_clicks,
             used_clicks: doc.used_clicks,

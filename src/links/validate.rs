@@ -5,6 +5,7 @@ use crate::limits::links::{ALIASES, LINK_BYTES, MAX_WEIGHT};
 use crate::model::destination::Policy;
 use crate::model::host::UrlParts;
 use crate::model::record::is_default;
+use crate::model::split::Numbering;
 use crate::model::time::Timestamp;
 use crate::problem::{Code, InField, Problem};
 
@@ -39,6 +40,7 @@ fn written_bytes(doc: &Doc) -> usize {
         password_version: None,
         imported_clicks: 0,
         used_clicks: 0,
+        numbering: Numbering::default(),
         ..doc.clone()
     };
     serde_json::to_string(&written).map_or(0, |text| text.len())

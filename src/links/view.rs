@@ -11,8 +11,9 @@ use crate::model::host::Host;
 use crate::model::ids::LinkId;
 use crate::model::label::{Tag, Title};
 use crate::model::record::{Card, RedirectStatus};
-use crate::model::rule::{Rule, Variant};
+use crate::model::rule::Rule;
 use crate::model::slug::Slug;
+use crate::model::split::Variant;
 use crate::model::time::Timestamp;
 use crate::ports::Fault;
 
@@ -62,6 +63,9 @@ pub struct LinkView {
     pub forward_path: bool,
     pub rules: Vec<Rule>,
     pub variants: Vec<Variant>,
+    /// The number by which figures name each of `variants`. Absent while that is its index.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variant_numbers: Vec<u8>,
     pub has_password: bool,
     pub max_clicks: Option<u32>,
     /// How much of `max_clicks` is gone. It need not be `clicks`: a cap counts from when it is set.
@@ -102,6 +106,7 @@ impl LinkView {
             forward_path: doc.forward_path,
             rules: doc.rules,
             variants: doc.variants,
+            variant_numbers: doc.numbering.numbers,
             has_password: doc.password_version.is_some(),
             max_clicks: doc.max_clicks,
             used_clicks: doc

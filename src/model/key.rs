@@ -4,6 +4,9 @@ use std::borrow::Borrow;
 
 use serde::{Deserialize, Serialize};
 
+use super::host::Host;
+use super::slug::{Slug, first_segment};
+
 /// `link:{slug}`, `link@{host}:{slug}` or `domain:{host}`. A host has no colon and a slug has no
 /// `@` or colon, so no slug can spell another domain's key.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -16,6 +19,10 @@ impl Key {
             None => ["link:", canonical_slug].concat(),
             Some(host) => ["link@", host, ":", canonical_slug].concat(),
         })
+    }
+
+    pub fn of_slug(domain: Option<&Host>, case_sensitive: bool, slug: &Slug) -> Self {
+        Self::link(domain.map(Host::as_str), &slug.canonical(case_sensitive))
     }
 
     pub fn domain(host: &str) -> Self {
@@ -36,7 +43,7 @@ impl Key {
 
     /// The key of this link's first segment.
     pub fn first_segment(&self) -> Self {
-        Self(super::slug::first_segment(&self.0).to_owned())
+        Self(first_segment(&self.0).to_owned())
     }
 
     /// The same, unless that is the whole slug.

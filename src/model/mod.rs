@@ -17,6 +17,7 @@ pub mod rule;
 pub mod secret;
 pub mod site;
 pub mod slug;
+pub mod split;
 pub mod text;
 pub mod time;
 pub mod visitor;

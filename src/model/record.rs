@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::destination::Destination;
 use super::ids::{LinkId, TenantId};
 use super::label::{Description, Title};
-use super::rule::{Rule, Variant};
+use super::rule::Rule;
 use super::secret::PasswordHash;
+use super::split::{Variant, number_at};
 use super::text::Invalid;
 use super::time::Timestamp;
 
@@ -120,6 +121,8 @@ pub struct Extras {
     pub rules: Vec<Rule>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub variants: Vec<Variant>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub variant_numbers: Vec<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub password: Option<PasswordHash>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -257,6 +260,10 @@ impl Record {
             size_of::<Extras>() + extras.rules.len() * size_of::<Rule>() + 4 * text
         });
         self.url.as_ref().map_or(0, |url| url.as_str().len()) + extras
+    }
+
+    pub fn variant_number(&self, index: usize) -> Option<u8> {
+        Some(number_at(&self.extras.as_ref()?.variant_numbers, index))
     }
 
     pub fn fallback_url(&self) -> Option<&Destination> {

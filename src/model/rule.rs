@@ -1,4 +1,4 @@
-//! Rules and weighted variants, and which of them a visitor gets.
+//! Rules, and which of them a visitor gets.
 
 use std::cell::LazyCell;
 
@@ -12,7 +12,6 @@ use super::destination::Destination;
 use super::host::{Host, is_within};
 use super::time::Timestamp;
 use super::visitor::{Visitor, preferred_languages};
-use crate::limits::links::MAX_WEIGHT;
 
 /// Sends the visitors that `when` describes to `url`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -136,25 +135,4 @@ pub fn choose_rule<'a>(
         }
     }
     best.map(|(_, chosen)| chosen)
-}
-
-/// One side of a split. It gets its weight's share of the visitors.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Variant<Url = Destination> {
-    pub url: Url,
-    /// Zero pauses the variant and keeps its place in the figures.
-    #[schemars(range(max = MAX_WEIGHT))]
-    pub weight: u32,
-}
-
-/// The variant that `draw` falls on. A change of weights moves as few visitors as it can.
-pub fn choose_variant(variants: &[Variant], draw: u64) -> Option<(usize, &Variant)> {
-    let total: u64 = variants.iter().map(|variant| u64::from(variant.weight)).sum();
-    let point = ((u128::from(draw) * u128::from(total)) >> 64) as u64;
-    let mut edge = 0;
-    variants.iter().enumerate().find(|(_, variant)| {
-        edge += u64::from(variant.weight);
-        point < edge
-    })
 }

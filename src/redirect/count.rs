@@ -16,6 +16,7 @@ pub fn count(app: &App, visit: &Visit<'_>, record: &Record, variant: Option<usiz
         return;
     }
     let (buffer, tenant) = (&app.isolate.clicks, &record.metadata.tenant);
+    let variant = variant.and_then(|index| record.variant_number(index));
     let arrival = Arrival::of(visit, record.link(), variant);
     let is_gathering = buffer.borrow().is_gathering(tenant, visit.now);
     match is_gathering.then(|| visit.request.keep()).flatten() {
@@ -40,11 +41,11 @@ pub struct Arrival {
 }
 
 impl Arrival {
-    pub fn of(visit: &Visit<'_>, link_id: LinkId, variant: Option<usize>) -> Self {
+    pub fn of(visit: &Visit<'_>, link_id: LinkId, variant: Option<u8>) -> Self {
         Self {
             time: visit.now,
             link_id,
-            variant: variant.and_then(|index| index.try_into().ok()),
+            variant,
             query: visit.query().into(),
             agent: visit.agent.get().copied(),
             referrer_host: visit.referrer_host.get().cloned(),

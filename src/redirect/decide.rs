@@ -5,7 +5,8 @@ use std::rc::Rc;
 use crate::model::destination::Destination;
 use crate::model::forwarding::forward;
 use crate::model::record::{Record, Standing, flag};
-use crate::model::rule::{choose_rule, choose_variant};
+use crate::model::rule::choose_rule;
+use crate::model::split::choose_variant;
 use crate::model::time::Timestamp;
 use crate::model::visitor::Visitor;
 

@@ -63,7 +63,7 @@ journey(
   },
 );
 
-journey("a split's variants stand side by side", async ({ key, signIn, link, call, open, see }) => {
+journey("a split's variants stand side by side", async ({ page, key, signIn, link, call, open, see }) => {
   const { id } = await link({
     variants: [
       { url: `${site}/a`, weight: 1 },
@@ -77,4 +77,9 @@ journey("a split's variants stand side by side", async ({ key, signIn, link, cal
   await open(`links/${id}/analytics`);
   await see("75% of clicks, set to 50%");
   await see("25% of clicks, set to 50%");
+
+  await call(`PATCH /v1/links/${id}`, { variants: [{ url: `${site}/b`, weight: 1 }] });
+  await page.reload();
+  await see("25% of clicks, set to 100%");
+  await see("Variant B");
 });

@@ -231,7 +231,7 @@ journey(
     await unfold("A/B split");
     await press("Remove Variant D");
     await press("Pause Variant A");
-    await see("would give its clicks to the next variant");
+    await see("Variant A stays, with weight 0");
     await press("Save changes");
     await see("Saved.");
     assert.deepEqual((await call(`GET /v1/links/${id}`)).variants, [

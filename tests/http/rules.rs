@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::{Request, unique_ip};
-use crate::owner::{Owner, URL, path_of};
+use crate::owner::{Owner, URL, path_of, text};
 
 const IPHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.1 Mobile/15E148 Safari/604.1";
 const RULED: &str = "https://example.com/0";
@@ -180,6 +180,34 @@ fn a_split_follows_its_weights_and_is_steady_for_each_visitor() {
     }
     // Five standard deviations either side of 300.
     assert!((257..=343).contains(&first), "{first}");
+}
+
+#[test]
+fn a_variant_keeps_its_figures_when_others_are_removed_added_or_brought_back() {
+    let owner = Owner::shared();
+    let link = owner.create(split(&[0, 1]));
+    let count_a_visit = |url: &str| {
+        owner.visit(&link).assert_redirect(url).settle();
+        let stats = owner.get(&format!("/v1/stats?link_id={}", text(&link["id"])));
+        let shares = stats["top"]["variant"].as_array().unwrap().iter();
+        Value::from_iter(shares.map(|share| (text(&share["value"]), share["clicks"].clone())))
+    };
+    let (kept, new) = ("https://example.com/1", "https://example.com/new");
+    assert_eq!(count_a_visit(kept), json!({ "1": 1 }));
+
+    let edited = owner.edit(&link, json!({ "variants": [{ "url": kept, "weight": 1 }] }));
+    assert_eq!(edited["variant_numbers"], json!([1]));
+    assert_eq!(count_a_visit(kept), json!({ "1": 2 }));
+
+    let variants = json!([{ "url": new, "weight": 1 }, { "url": kept, "weight": 0 }]);
+    owner.edit(&link, json!({ "variants": variants }));
+    assert_eq!(count_a_visit(new), json!({ "1": 2, "2": 1 }));
+    let changes = &owner.get(&format!("{}/history", path_of(&link)))["data"][0]["changes"];
+    assert_eq!((changes.as_array().unwrap().len(), &changes[0]["to"]), (1, &variants));
+
+    let reverted = owner.post(&format!("{}/revert", path_of(&link)), json!({ "version": 1 }));
+    assert_eq!(reverted.assert_status(200).json().get("variant_numbers"), None);
+    assert_eq!(owner.edit(&link, split(&[0, 1, 1]))["variant_numbers"], json!([0, 1, 3]));
 }
 
 #[test]

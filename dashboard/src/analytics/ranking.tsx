@@ -6,7 +6,7 @@ import type { Link, Schemas } from "../api/client";
 import { hrefWith } from "../route";
 import { count, percent, withoutScheme } from "../ui/format";
 import { Card, Segments } from "../ui/layout";
-import { variantName } from "../ui/names";
+import { variantName, variantNumber } from "../ui/names";
 import { type Dimension, DIMENSIONS, paramOf } from "./dimensions";
 
 const FIRST_BARS = 7;
@@ -59,7 +59,7 @@ export function Ranking({
 }
 
 export function VariantShares({
-  link: { variants },
+  link,
   stats,
 }: {
   link: Link;
@@ -67,15 +67,16 @@ export function VariantShares({
 }): ComponentChildren {
   const split = stats.top.variant.filter(({ value }) => value !== "");
   const clicks = split.reduce((sum, share) => sum + share.clicks, 0);
-  const weights = variants.reduce((sum, { weight }) => sum + weight, 0);
+  const weights = link.variants.reduce((sum, { weight }) => sum + weight, 0);
   return (
     <Card title="A/B split">
       <div class="variants">
-        {variants.map(({ url, weight }, index) => {
-          const own = split.find(({ value }) => value === String(index))?.clicks ?? 0;
+        {link.variants.map(({ url, weight }, index) => {
+          const number = variantNumber(link, index);
+          const own = split.find(({ value }) => value === String(number))?.clicks ?? 0;
           return (
-            <a key={index} class="lines" href={hrefWith({ variant: String(index) })}>
-              <strong>{variantName(index)}</strong>
+            <a key={index} class="lines" href={hrefWith({ variant: String(number) })}>
+              <strong>{variantName(number)}</strong>
               <span class="soft clip">{withoutScheme(url)}</span>
               <span class="large">{count(own)}</span>
               <progress max={clicks || 1} value={own} aria-hidden />

@@ -100,7 +100,7 @@ export function Fields({ link, ...editing }: Editing & { link?: Link }): Compone
           about="Share visitors between pages"
           now={[draft.variants.length > 0 && counted(draft.variants.length, "variant")]}
         >
-          <Variants {...editing} saved={link?.variants.length ?? 0} />
+          <Variants {...editing} saved={link} />
         </Fold>
         <Fold
           icon={CalendarClock}

@@ -8,16 +8,17 @@ import { answer, api, type Link, type Schemas } from "../api/client";
 import { Form, SelectField, TextField, TimeField } from "../ui/form";
 import { withoutScheme } from "../ui/format";
 import { Card } from "../ui/layout";
-import { CONTINENTS, countries, DEVICES, SYSTEMS, variantName } from "../ui/names";
+import { CONTINENTS, countries, DEVICES, SYSTEMS, variantName, variantNumber } from "../ui/names";
 import { useSettled } from "../ui/settled";
 import { type ConditionName, CONDITIONS, describe } from "./conditions";
 
 type Visit = Partial<Record<keyof Schemas["DescribedVisit"], string>>;
 type DryRun = Schemas["DryRun"];
 
-const REASONS: Record<DryRun["reason"], (run: DryRun) => string> = {
+const REASONS: Record<DryRun["reason"], (run: DryRun, link: Link) => string> = {
   rule: ({ rule }) => `Rule ${(rule ?? 0) + 1} decides.`,
-  variant: ({ variant }) => `The split decides: this visitor gets ${variantName(variant ?? 0)}.`,
+  variant: ({ variant }, link) =>
+    `The split decides: this visitor gets ${variantName(variantNumber(link, variant ?? 0))}.`,
   url: ({ unmet }) =>
     unmet.length > 0 ? "No rule matches, so they go to the destination." : "They go to the destination.",
   not_started: () => "The link has not started yet.",
@@ -88,7 +89,7 @@ function Outcome({ link, run }: { link: Link; run: DryRun }): ComponentChildren 
     <>
       <code class="block outcome">{run.url ?? "Nowhere: they see a page that says so."}</code>
       <p>
-        {REASONS[run.reason](run)} {run.needs_password && "They are asked for the password first."}
+        {REASONS[run.reason](run, link)} {run.needs_password && "They are asked for the password first."}
       </p>
       <ol class="verdicts">
         {link.rules.map((rule, index) => {

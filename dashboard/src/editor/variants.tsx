@@ -2,17 +2,25 @@
 
 import { Plus, Trash2 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import type { Schemas } from "../api/client";
+import type { Link, Schemas } from "../api/client";
 import { NumberField, UrlField } from "../ui/form";
 import { percent } from "../ui/format";
-import { variantName } from "../ui/names";
+import { variantName, variantNumber } from "../ui/names";
 import { toast } from "../ui/toast";
 import { type Editing, replaced } from "./draft";
 
 const EVEN_WEIGHT = 50;
 
-/** `saved` is how many variants the link has now, which may have clicks. */
-export function Variants({ draft: { variants, url }, set, saved }: Editing & { saved: number }): ComponentChildren {
+/** `saved` is the link as it is now, whose variants may have clicks. */
+export function Variants({
+  draft: { variants, url },
+  set,
+  saved,
+}: Editing & { saved: Link | undefined }): ComponentChildren {
+  const savedCount = saved?.variants.length ?? 0;
+  // Once the numbers have left the indexes, only the server knows which one is free.
+  const name = (index: number): string =>
+    saved?.variant_numbers && index >= savedCount ? "New variant" : variantName(variantNumber(saved ?? {}, index));
   const total = variants.reduce((sum, { weight }) => sum + weight, 0);
   const change = (index: number, changes: Partial<Schemas["Variant"]>): void =>
     set({ variants: replaced(variants, index, changes) });
@@ -23,23 +31,22 @@ export function Variants({ draft: { variants, url }, set, saved }: Editing & { s
         { url: "", weight: EVEN_WEIGHT },
       ],
     });
-  const keepsPlace = (index: number): boolean => index < saved && index < variants.length - 1;
+  const keepsPlace = (index: number): boolean => index < savedCount && index < variants.length - 1;
   const end = (index: number): void => {
     if (!keepsPlace(index)) return set({ variants: variants.toSpliced(index, 1) });
     change(index, { weight: 0 });
-    toast(`${variantName(index)} stays, with weight 0. Removing it would give its clicks to the next variant.`);
+    toast(`${name(index)} stays, with weight 0, so that its figures can still be compared.`);
   };
   return (
     <>
       <p class="note">
-        A visitor keeps getting the same variant. Figures go by position, so a saved variant that has others after it is
-        paused, not removed.
+        A visitor keeps getting the same variant. A saved variant that has others after it is paused, not removed.
       </p>
       {variants.map((variant, index) => (
         <div key={index} class="variant-row">
           <UrlField
             name={`variants[${index}].url`}
-            label={variantName(index)}
+            label={name(index)}
             required
             value={variant.url}
             onChange={(url) => change(index, { url })}
@@ -55,7 +62,7 @@ export function Variants({ draft: { variants, url }, set, saved }: Editing & { s
           <button
             type="button"
             class="icon-button"
-            aria-label={`${keepsPlace(index) ? "Pause" : "Remove"} ${variantName(index)}`}
+            aria-label={`${keepsPlace(index) ? "Pause" : "Remove"} ${name(index)}`}
             onClick={() => end(index)}
           >
             <Trash2 />

@@ -71,4 +71,8 @@ export function countries(): Record<string, string> {
   ));
 }
 
-export const variantName = (index: number): string => `Variant ${LETTERS[index] ?? index + 1}`;
+export const variantName = (number: number): string => `Variant ${LETTERS[number] ?? number + 1}`;
+
+/** The number by which figures name the variant at `index`. */
+export const variantNumber = (link: { variant_numbers?: number[] }, index: number): number =>
+  link.variant_numbers?.[index] ?? index;

@@ -114,7 +114,7 @@ fn push_csv(out: &mut String, click: &Click) {
         &click.referrer,
         &click.utm_source,
         flag(click.qr),
-        &click.variant.map(|index| index.to_string()).unwrap_or_default(),
+        &click.variant.map(|number| number.to_string()).unwrap_or_default(),
     ];
     csv::push_row(out, &cells);
 }

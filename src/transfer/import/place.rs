@@ -110,7 +110,7 @@ impl Place {
     }
 
     pub fn key_of(&self, slug: &Slug) -> Key {
-        Key::link(self.domain.as_ref().map(Host::as_str), &slug.canonical(self.case_sensitive))
+        Key::of_slug(self.domain.as_ref(), self.case_sensitive, slug)
     }
 
     /// What a row with no slug is known by, from one import to the next.
