@@ -12,6 +12,7 @@ import { Failure, FOLDER, progress, run } from "./processes.mjs";
 
 const HOST = "127.0.0.1";
 const DEFAULT_PORT = "8787";
+const CRON_PATH = "/cdn-cgi/local/scheduled";
 const CRON_INTERVAL_MILLIS = 60_000;
 /** wrangler's warning that it fires no crons, and its line for each one that we fire. */
 const CRON_CHATTER = /.*Scheduled Workers are not[^]*?For more details.*\n+|.*\/cdn-cgi\/local\/scheduled.*\n/g;
@@ -76,6 +77,8 @@ async function attend(origin, token) {
       .then(() => true, () => false);
 
   while (!(await answers("/v1/health"))) await sleep(READY_POLL_MILLIS, undefined, { ref: false });
+  // Before the greeting, so that this run cannot take over a rebuild that is asked for at once.
+  await answers(CRON_PATH);
   console.log(`
 LinkForge is running at ${origin} (Ctrl-C stops it).
 
@@ -88,7 +91,7 @@ Or make a link from here:
 Then open ${origin}/hello
 `);
   for (;;) {
-    await answers("/cdn-cgi/local/scheduled");
     await sleep(CRON_INTERVAL_MILLIS, undefined, { ref: false });
+    await answers(CRON_PATH);
   }
 }

@@ -29,8 +29,13 @@ journey(
     await field("Name").fill("Intern");
     await assertAccessible(page);
     await press("Create key");
+    // It shows for only a moment, so the page itself watches for it.
+    await page.evaluate(() => {
+      const look = () => (window.saidCopied ||= document.body.innerText.includes("Copied"));
+      new MutationObserver(look).observe(document.body, { subtree: true, childList: true, characterData: true });
+    });
     await press("Copy key");
-    await see("Copied");
+    await eventually(async () => assert.ok(await page.evaluate(() => window.saidCopied)));
     const intern = await another();
     await intern.signIn(await clipboard());
     await intern.see("No links yet");

@@ -40,7 +40,7 @@ journey(
     await page.clock.install();
     await signIn(key);
     await open("analytics?tag=spring");
-    await see("No clicks in this period");
+    await page.getByRole("region", { name: "Latest clicks" }).getByText("No clicks in this period").waitFor();
     await see("None in the period before");
     const asked = [requestsTo(page, "/v1/clicks"), requestsTo(page, "/v1/stats")];
     await click(call, tagged);

@@ -52,13 +52,13 @@ fn while_the_store_is_down_links_work_and_their_clicks_arrive_later() {
 
 #[test]
 fn a_store_that_hangs_holds_up_no_redirect_and_a_late_batch_counts_once() {
-    let site = Instance::shared().fresh_isolate();
-    let owner = Owner::on(&site);
+    let site = Instance::start(Options::default());
+    let (owner, elsewhere) = (Owner::on(&site), site.fresh_isolate());
     let link = owner.create(json!({}));
     site.fail(Fault::durable_object().only_slow(6000).times(1));
     owner.visit(&link).assert_redirect(URL);
     // From another isolate, or this look could be the call that hangs.
-    let reader = owner.through(Instance::shared());
+    let reader = owner.through(&elsewhere);
     assert_eq!(reader.clicks_of(&link), 0, "the visitor was answered before the store was");
     owner.visit(&link).settle();
     assert_eq!(reader.clicks_of(&link), 1, "a later batch overtakes");

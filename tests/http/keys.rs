@@ -37,8 +37,9 @@ fn a_key_is_shown_once_stored_hashed_and_fails_as_soon_as_it_is_revoked() {
 
 #[test]
 fn a_key_expires() {
-    let owner = Owner::shared();
-    let (expiry, wait) = in_seconds(3);
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let (expiry, wait) = in_seconds(5);
     let new = json!({ "name": "Brief", "scopes": ["admin"], "expires_at": expiry });
     let request =
         owner.site.get("/v1/links").key(text(&owner.post("/v1/keys", new.clone()).json()["key"]));

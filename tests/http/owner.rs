@@ -1,5 +1,6 @@
 //! A tenant of a test's own, acting through an `admin` key.
 
+use std::cell::Cell;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
@@ -56,6 +57,7 @@ impl Owner<'static> {
 
 impl<'a> Owner<'a> {
     pub fn on(site: &'a Instance) -> Self {
+        keep_clear_of_midnight();
         let tenant =
             site.post("/v1/tenants").admin().json(json!({ "name": unique("tenant") })).send();
         let id = text(&tenant.assert_status(201).json()["id"]).to_owned();
@@ -91,7 +93,8 @@ impl<'a> Owner<'a> {
     /// The operator gives this tenant a new host, with these settings.
     #[track_caller]
     pub fn domain(&self, mut settings: Value) -> String {
-        let host = format!("{}.example", unique("short"));
+        let new_host = || format!("{}.example", unique("short"));
+        let host = settings["host"].as_str().map_or_else(new_host, str::to_owned);
         settings["host"] = host.as_str().into();
         self.as_operator("POST", "/v1/domains").json(settings).send().assert_status(201).settle();
         host
@@ -181,11 +184,24 @@ pub fn encoded(text: &str) -> String {
     percent_encoding::utf8_percent_encode(text, percent_encoding::NON_ALPHANUMERIC).to_string()
 }
 
-/// A time so many seconds from now, and a function that waits until it has come.
+/// A time so many seconds from now, and a function that waits until it has come. A test that has
+/// to be quicker needs an instance of its own, since another test can hold the shared one up.
 pub fn in_seconds(seconds: u64) -> (String, impl Fn()) {
     let time = SystemTime::now() + Duration::from_secs(seconds);
     let millis = time.duration_since(SystemTime::UNIX_EPOCH).unwrap().as_millis();
     let wait =
         move || std::thread::sleep(time.duration_since(SystemTime::now()).unwrap_or_default());
     (chrono::DateTime::from_timestamp_millis(millis as i64).unwrap().to_rfc3339(), wait)
+}
+
+/// Budgets and the visitors' salt begin anew at 00:00 UTC, which no test should meet halfway.
+fn keep_clear_of_midnight() {
+    const DAY: u64 = 24 * 60 * 60;
+    const MARGIN: u64 = 60;
+    thread_local!(static HAS_BEGUN: Cell<bool> = const { Cell::new(false) });
+    if HAS_BEGUN.replace(true) {
+        return;
+    }
+    let into_margin = (SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() + MARGIN) % DAY;
+    std::thread::sleep(Duration::from_secs((2 * MARGIN).saturating_sub(into_margin)));
 }

@@ -4,7 +4,7 @@ use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::Tree;
 use serde_json::json;
 
-use crate::harness::{Answer, unique};
+use crate::harness::Answer;
 use crate::owner::{Owner, URL, path_of, text};
 
 fn pixels(answer: &Answer) -> Pixmap {
@@ -31,8 +31,10 @@ fn scan(image: &Pixmap) -> String {
 #[test]
 fn a_code_in_either_format_has_its_size_and_colours_and_scans_to_the_marked_short_url() {
     let owner = Owner::shared();
-    for slug in [unique("qr"), unique(&"지도".repeat(15))] {
-        let link = owner.create(json!({ "slug": slug }));
+    // The same images at every run.
+    let domain = owner.domain(json!({ "host": "qr.example" }));
+    for slug in ["menu".to_owned(), "지도".repeat(16)] {
+        let link = owner.create(json!({ "domain": domain, "slug": slug }));
         for format in ["svg", "png"] {
             let query = format!("format={format}&size=501&foreground=%23102a60&background=FFF8E0");
             let image =

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Fault, Instance, Operations, eventually, unique, unique_ip};
+use crate::harness::{Fault, Instance, Operations, Options, eventually, unique, unique_ip};
 use crate::owner::{Owner, URL, in_seconds, text};
 
 fn key_of(link: &Value) -> String {
@@ -151,9 +151,10 @@ fn an_isolates_own_edit_outranks_what_kv_still_holds() {
 
 #[test]
 fn expiry_is_exact_with_a_warm_cache_and_can_be_moved_on() {
-    let owner = Owner::shared();
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
     let link = owner.create(json!({}));
-    let (expiry, wait) = in_seconds(3);
+    let (expiry, wait) = in_seconds(5);
     owner.edit(&link, json!({ "expires_at": expiry }));
     owner.visit(&link).assert_redirect(URL).settle();
     wait();
@@ -166,8 +167,9 @@ fn expiry_is_exact_with_a_warm_cache_and_can_be_moved_on() {
 
 #[test]
 fn before_its_start_a_link_is_unknown_and_after_its_end_it_falls_back() {
-    let owner = Owner::shared();
-    let (start, wait) = in_seconds(3);
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let (start, wait) = in_seconds(5);
     let link =
         owner.create(json!({ "starts_at": start, "fallback_url": "https://example.com/over" }));
     assert_eq!(link["status"], "scheduled");

@@ -33,6 +33,14 @@ mkdirSync(INSTALLATION);
 writeFileSync(join(INSTALLATION, "package.json"), "{}");
 execFileSync("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", join(scratch, filename)], { cwd: INSTALLATION, env: ENVIRONMENT });
 
+/** Below the ports that the system hands out, one of which wrangler's own listeners could take meanwhile. */
+async function freePort() {
+  for (let port = 20_000; ; port++) {
+    const probe = createServer().listen(port, "127.0.0.1");
+    if (await once(probe, "listening").catch(() => false)) return once(probe.close(), "close").then(() => port);
+  }
+}
+
 /** An empty folder from which `npx` finds the installed package. */
 export function newFolder() {
   const path = mkdtempSync(join(INSTALLATION, "folder-"));
@@ -51,10 +59,7 @@ export function newFolder() {
 
   /** Runs `linkforge dev` for the length of `use`. */
   async function withServer(use) {
-    const probe = createServer().listen(0, "127.0.0.1");
-    await once(probe, "listening");
-    const { port } = probe.address();
-    await once(probe.close(), "close");
+    const port = await freePort();
     const options = { cwd: path, env: { ...ENVIRONMENT, PORT: port }, detached: true, stdio: ["ignore", "pipe", "inherit"] };
     const server = spawn("npx", ["--no", "linkforge", "dev", "--inspector-port", "0"], options);
     const closed = once(server, "close");

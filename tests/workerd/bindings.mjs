@@ -2,6 +2,8 @@
 
 import { askForKill } from "./kill.mjs";
 
+const HELD_POLL_MILLIS = 10;
+
 /** `real` with some methods replaced. It keeps its constructor, by which the SDK knows a binding. */
 function override(real, methods) {
   return new Proxy(real, {
@@ -26,6 +28,7 @@ async function attempt(faults, target, subject, operation) {
   const fault = strike(faults, target, subject);
   if (!fault) return operation();
   if (fault.delay_millis) await scheduler.wait(fault.delay_millis);
+  while (fault.held && faults.includes(fault)) await scheduler.wait(HELD_POLL_MILLIS);
   const landed = fault.after_landing ? await operation() : undefined;
   askForKill(fault);
   if (fault.message !== null) throw new Error(fault.message);

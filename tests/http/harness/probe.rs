@@ -31,6 +31,7 @@ pub struct Fault {
     matching: String,
     after_landing: bool,
     delay_millis: u32,
+    held: bool,
     skip: u32,
     times: Option<u32>,
     kill_millis: Option<u32>,
@@ -44,6 +45,7 @@ impl Fault {
             matching: String::new(),
             after_landing: false,
             delay_millis: 0,
+            held: false,
             skip: 0,
             times: None,
             kill_millis: None,
@@ -110,6 +112,11 @@ impl Fault {
     /// The call is held back, and then succeeds.
     pub fn only_slow(self, delay_millis: u32) -> Self {
         Self { delay_millis, message: None, ..self }
+    }
+
+    /// The call is held back until the site is healed, and then succeeds.
+    pub fn held(self) -> Self {
+        Self { held: true, message: None, ..self }
     }
 
     /// The call is not answered for longer than any test waits.

@@ -65,7 +65,7 @@ fn a_cancel_a_revoked_key_and_a_suspension_each_stop_the_job_and_remove_its_file
     {
         let owner = Owner::on(&site);
         // The slice is on its way to D1 when the job is stopped.
-        let job = stuck_after_a_slice(&owner, prefix, Fault::d1().only_slow(3000));
+        let job = stuck_after_a_slice(&owner, prefix, Fault::d1().held());
         assert!(site.transfers().hold_files);
         let key = format!("/v1/keys/{}", text(&owner.list("/v1/keys")[0]["id"]));
         match prefix {
@@ -78,6 +78,7 @@ fn a_cancel_a_revoked_key_and_a_suspension_each_stop_the_job_and_remove_its_file
             "r" => drop(owner.as_operator("DELETE", &key).send().assert_status(204)),
             _ => drop(owner.set(json!({ "status": "suspended" }))),
         }
+        site.heal();
         await_files_gone(&site);
         let job = owner.as_operator("GET", &job_path(&job)).send().json();
         assert_eq!((text(&job["status"]), &job["created"]), (status, &json!(100)), "{job:#}");
