@@ -80,6 +80,6 @@ journey("a split's variants stand side by side", async ({ page, key, signIn, lin
 
   await call(`PATCH /v1/links/${id}`, { variants: [{ url: `${site}/b`, weight: 1 }] });
   await page.reload();
-  await see("25% of clicks, set to 100%");
-  await see("Variant B");
+  await see("100% of clicks, set to 100%");
+  assert.match(await page.locator(".variants a").innerText(), /^Variant B\s.*\s+1\s/);
 });

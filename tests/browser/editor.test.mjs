@@ -230,6 +230,7 @@ journey(
     await open(`links/${id}`);
     await unfold("A/B split");
     await press("Remove Variant D");
+    await see("Save before you add a variant");
     await press("Pause Variant A");
     await see("Variant A stays, with weight 0");
     await press("Save changes");

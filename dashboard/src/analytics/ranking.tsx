@@ -65,7 +65,8 @@ export function VariantShares({
   link: Link;
   stats: Schemas["Stats"];
 }): ComponentChildren {
-  const split = stats.top.variant.filter(({ value }) => value !== "");
+  const numbers = link.variants.map((_, index) => String(variantNumber(link, index)));
+  const split = stats.top.variant.filter(({ value }) => numbers.includes(value));
   const clicks = split.reduce((sum, share) => sum + share.clicks, 0);
   const weights = link.variants.reduce((sum, { weight }) => sum + weight, 0);
   return (

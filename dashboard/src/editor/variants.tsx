@@ -18,9 +18,11 @@ export function Variants({
   saved,
 }: Editing & { saved: Link | undefined }): ComponentChildren {
   const savedCount = saved?.variants.length ?? 0;
-  // Once the numbers have left the indexes, only the server knows which one is free.
+  // Only the server knows which numbers a saved link has used up.
   const name = (index: number): string =>
-    saved?.variant_numbers && index >= savedCount ? "New variant" : variantName(variantNumber(saved ?? {}, index));
+    saved && index >= savedCount
+      ? `New variant ${index - savedCount + 1}`
+      : variantName(variantNumber(saved ?? {}, index));
   const total = variants.reduce((sum, { weight }) => sum + weight, 0);
   const change = (index: number, changes: Partial<Schemas["Variant"]>): void =>
     set({ variants: replaced(variants, index, changes) });
@@ -69,12 +71,16 @@ export function Variants({
           </button>
         </div>
       ))}
-      <div>
-        <button type="button" class="button" onClick={add}>
-          <Plus />
-          {variants.length > 0 ? "Add a variant" : "Start a split"}
-        </button>
-      </div>
+      {variants.length < savedCount ? (
+        <p class="note">Save before you add a variant, so that it starts with no figures.</p>
+      ) : (
+        <div>
+          <button type="button" class="button" onClick={add}>
+            <Plus />
+            {variants.length > 0 ? "Add a variant" : "Start a split"}
+          </button>
+        </div>
+      )}
     </>
   );
 }
