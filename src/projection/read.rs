@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::records::{self, Row};
 use crate::isolate::App;
-use crate::isolate::cache::Known;
+use crate::isolate::cache::{Known, Source};
 use crate::limits::redirect::READ_THROUGH_MILLIS;
 use crate::model::key::Key;
 use crate::model::record::Record;
@@ -42,7 +42,8 @@ pub async fn probe(app: &App, key: &Key, now: Timestamp) -> Probe {
         Ok(None) => return Probe::NotInKv,
         Err(_) => return Probe::KvFailed,
     };
-    Probe::Known(app.isolate.cache.borrow_mut().learn(key, found, now))
+    let source = if found.is_some() { Source::Kv } else { Source::Elsewhere };
+    Probe::Known(app.isolate.cache.borrow_mut().learn(key, found, source, now))
 }
 
 async fn select(app: &App, keys: &[&Key]) -> Result<Vec<Known>, Fault> {
@@ -52,7 +53,7 @@ async fn select(app: &App, keys: &[&Key]) -> Result<Vec<Known>, Fault> {
     let rows: Vec<Row> = app.platform.query_within(read, READ_THROUGH_MILLIS).await?.all()?;
     let learn = |key: &&Key| {
         let found = rows.iter().find(|row| row.key == **key).map(Row::record).transpose()?;
-        Ok(app.isolate.cache.borrow_mut().learn(key, found, asked))
+        Ok(app.isolate.cache.borrow_mut().learn(key, found, Source::Elsewhere, asked))
     };
     keys.iter().map(learn).collect()
 }

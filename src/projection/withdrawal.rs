@@ -3,9 +3,11 @@
 
 use serde::Deserialize;
 
+use super::records::{Stamp, lane};
 use super::state::{self, State};
-use super::writes::write;
+use super::writes::{Tally, write};
 use crate::isolate::App;
+use crate::limits::projection::{REWRITE_PAUSE_MILLIS, WRITE_ROUNDS};
 use crate::model::Set;
 use crate::model::key::Key;
 use crate::model::record::{Standing, flag};
@@ -19,20 +21,28 @@ struct Edit {
     standing: Standing,
     /// The link above it, if that forwards paths or may still do so in KV.
     forwarder: Option<Key>,
+    forwarder_lane: Option<u8>,
 }
 
 /// Takedowns first.
 const EDITS: &str = "
-    SELECT own.key, own.metadata ->> 's' AS standing,
-           (SELECT key FROM records WHERE key = refused.value ->> 1
-              AND (metadata ->> 'f' & ?2 OR lane < 2)) AS forwarder
+    SELECT own.key, own.metadata ->> 's' AS standing, above.key AS forwarder, above.lane AS forwarder_lane
     FROM json_each(?1) AS refused CROSS JOIN records AS own ON own.key = refused.value ->> 0
+    LEFT JOIN records AS above
+      ON above.key = refused.value ->> 1 AND (above.metadata ->> 'f' & ?2 OR +above.lane < 2)
     WHERE +own.lane < 2 ORDER BY standing <> 'blocked', own.lane";
 
 /// A forwarder may be clean, and has to be written again once KV allows.
 const STAMP: &str = "
     UPDATE records SET dirty_at = max(coalesce(dirty_at, 0), ?2)
-    WHERE key IN (SELECT value FROM json_each(?1))";
+    WHERE key IN (SELECT value FROM json_each(?1)) RETURNING key, revision, lane";
+
+/// A record with no entry is no longer urgent. It makes way for edits that are, and a forwarder so
+/// comes back after the slugs below it. Those, and takedowns, keep their place.
+const REQUEUE: &str = "
+    UPDATE records SET lane = 4
+    WHERE (key, revision) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?1))
+      AND +dirty_at IS NOT NULL AND metadata ->> 's' <> 'blocked'";
 
 const SPEND: &str = "
     UPDATE projection SET withdrawn = iif(withdrawn_day < ?1, 0, withdrawn) + ?2,
@@ -51,19 +61,35 @@ impl Edit {
     }
 }
 
-/// The entries to delete: all for takedowns, and others up to `budget`. A forwarder's goes since,
-/// while KV holds it, a visit to a slug below it that KV lacks does not ask D1.
+/// The entries to delete: all for takedowns, and others up to `budget`.
 fn choose(edits: &[Edit], missing: &Set<Key>, budget: usize) -> Vec<Key> {
     let (mut chosen, mut seen) = (Vec::new(), Set::default());
-    for edit in edits {
-        let own = Some(&edit.key).filter(|key| !edit.keeps_entry() && !missing.contains(*key));
-        for key in edit.forwarder.iter().chain(own) {
+    for edit in edits.iter().filter(|edit| missing.contains(&edit.key) || !edit.keeps_entry()) {
+        // While KV holds the forwarder, a visit to a slug below it that KV lacks does not ask D1.
+        let forwarder =
+            edit.forwarder.iter().filter(|_| edit.forwarder_lane != Some(lane::MISSING));
+        for key in forwarder.chain([&edit.key]).filter(|key| !missing.contains(*key)) {
             if (edit.standing == Standing::Blocked || chosen.len() < budget) && seen.insert(key) {
                 chosen.push(key.clone());
             }
         }
     }
     chosen
+}
+
+/// The tally's `failed` are those that failed in every round.
+async fn delete(app: &App, keys: Vec<Key>, stamped: Timestamp) -> Tally {
+    let deletes = |keys: Vec<Key>| keys.into_iter().map(|key| (key, None)).collect();
+    let mut tally = write(app, deletes(keys), stamped).await;
+    for _ in 1..WRITE_ROUNDS {
+        if tally.failed.is_empty() || tally.is_capped() {
+            break;
+        }
+        app.platform.sleep(REWRITE_PAUSE_MILLIS).await;
+        let again = write(app, deletes(tally.failed), stamped).await;
+        tally = Tally { done: tally.done + again.done, ..again };
+    }
+    tally
 }
 
 /// `refused` were stamped at `stamped`. KV is known to hold nothing for those that are `missing`.
@@ -82,12 +108,16 @@ pub(super) async fn withdraw(
     let state = State::from_rows(&mut rows)?;
     let edits: Vec<Edit> = rows.next().unwrap_or_default().all()?;
     let chosen = choose(&edits, missing, state.withdrawals_left(app.now()));
-    if edits.iter().any(|edit| edit.forwarder.is_some()) {
-        app.platform.query(sql!(STAMP, Param::json(&chosen), app.now())).await?;
-    }
-    let tally = write(app, chosen.into_iter().map(|key| (key, None)).collect(), stamped).await;
+    let stamps: Vec<Stamp> =
+        app.platform.query(sql!(STAMP, Param::json(&chosen), app.now())).await?.all()?;
+
+    let tally = delete(app, chosen, stamped).await;
+    let failed: Set<&Key> = tally.failed.iter().collect();
+    let gone = stamps.iter().filter(|it| !failed.contains(&it.key) && it.key.above().is_none());
+    let gone = Param::json(&gone.map(|it| (&it.key, it.revision)).collect::<Vec<_>>());
     // The next run of the cron makes up for a delete that failed, so it must not be paused.
     let is_owed = !tally.failed.is_empty() && !tally.is_capped();
     let pause = if is_owed { state::resume() } else { state::pause(app.now()) };
-    app.send(&[sql!(SPEND, app.now().day(), tally.done), pause]).await.result.map(drop)
+    let spend = sql!(SPEND, app.now().day(), tally.done);
+    app.send(&[sql!(REQUEUE, gone), spend, pause]).await.result.map(drop)
 }

@@ -35,6 +35,7 @@ async fn deliver(
     app: &App,
     edits: Vec<Write>,
     fills: Vec<Write>,
+    new_edits: &Set<Key>,
     stamped: Timestamp,
 ) -> Result<(), Fault> {
     let mut allowance = WRITES_PER_INVOCATION;
@@ -46,7 +47,7 @@ async fn deliver(
         }
         let tally = write(app, std::mem::take(&mut edits), stamped).await;
         if tally.is_capped() || fill(app, std::mem::take(&mut fills), stamped).await.is_capped() {
-            return withdraw(app, &tally.failed, &Set::default(), stamped).await;
+            return withdraw(app, &tally.failed, new_edits, stamped).await;
         }
         let failed = tally.failed;
         if failed.is_empty() || round == WRITE_ROUNDS {
@@ -59,7 +60,13 @@ async fn deliver(
 }
 
 /// Shows committed records in this isolate at once, and writes them to KV after the response.
-fn announce(app: &App, records: Vec<(Key, u8, Rc<Record>)>, stamped: Timestamp) {
+/// `new_edits` are new keys that are as urgent as edits.
+fn announce(
+    app: &App,
+    records: Vec<(Key, u8, Rc<Record>)>,
+    new_edits: Set<Key>,
+    stamped: Timestamp,
+) {
     let now = app.now();
     let (mut edits, mut fills) = (Vec::new(), Vec::new());
     for (key, lane, record) in records {
@@ -77,7 +84,7 @@ fn announce(app: &App, records: Vec<(Key, u8, Rc<Record>)>, stamped: Timestamp) 
     let (task, pending) = (app.clone(), fills.len());
     app.isolate.fills.begin(pending, stamped.plus(WRITER_DEADLINE_MILLIS));
     app.platform.wait_until(Box::pin(async move {
-        if let Err(fault) = deliver(&task, edits, fills, stamped).await {
+        if let Err(fault) = deliver(&task, edits, fills, &new_edits, stamped).await {
             task.platform.log("kv_write_abandoned", &fault.to_string());
         }
         task.isolate.fills.end(pending);
@@ -97,12 +104,14 @@ pub fn publish(
             rows.all::<Stamp>()?.into_iter().map(|stamp| (stamp.key, (stamp.revision, stamp.lane))),
         );
     }
-    let committed = staged.into_iter().filter_map(|Staged { key, mut record, .. }| {
+    let mut new_edits = Set::default();
+    let committed = staged.into_iter().filter_map(|Staged { key, mut record, is_new }| {
         let (revision, lane) = *stamps.get(&key)?;
+        new_edits.extend((is_new && lane < lane::WRITTEN).then(|| key.clone()));
         record.metadata.revision = revision;
         Some((key, lane, Rc::new(record)))
     });
-    announce(app, committed.collect(), stamped);
+    announce(app, committed.collect(), new_edits, stamped);
     Ok(())
 }
 
@@ -110,6 +119,6 @@ pub fn publish(
 pub fn publish_rows(app: &App, rows: Vec<Row>, stamped: Timestamp) -> Result<(), Fault> {
     let committed =
         rows.into_iter().map(|row| row.record().map(|record| (row.key, row.lane, record)));
-    announce(app, committed.collect::<Result<_, _>>()?, stamped);
+    announce(app, committed.collect::<Result<_, _>>()?, Set::default(), stamped);
     Ok(())
 }

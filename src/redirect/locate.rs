@@ -58,13 +58,14 @@ pub async fn link<'a>(
             }),
         }
     }
-    let mut forwarder = None;
+    let (mut forwarder, mut is_in_kv) = (None, false);
     if let Some((first, tail)) = path.forward(case_sensitive).map(|(slug, tail)| (key(&slug), tail))
     {
         match probe(app, &first, visit.now).await {
             Probe::Known(known) => {
                 forwarder =
-                    here(known).filter(|record| record.takes_tail()).map(|record| (record, tail))
+                    here(known).filter(|record| record.takes_tail()).map(|record| (record, tail));
+                is_in_kv = app.isolate.cache.borrow().is_from_kv(&first, visit.now);
             }
             probe => unsure.push(Candidate {
                 key: first,
@@ -75,7 +76,8 @@ pub async fn link<'a>(
     }
     let kv_failed = unsure.iter().any(|candidate| candidate.kv_failed);
     // KV's word that the whole path is no slug is taken here, or each forwarded visit would ask D1.
-    if unsure.is_empty() || (forwarder.is_some() && !kv_failed) {
+    // It holds only while KV has the forwarder, which is withdrawn if a slug below cannot be written.
+    if unsure.is_empty() || (forwarder.is_some() && is_in_kv && !kv_failed) {
         for candidate in unsure {
             app.isolate.cache.borrow_mut().note_not_in_kv(&candidate.key, visit.now);
         }
@@ -83,7 +85,9 @@ pub async fn link<'a>(
     }
 
     let keys: Vec<&Key> = unsure.iter().map(|candidate| &candidate.key).collect();
-    let found = apart(read_through(app, &keys, Some(visit.client()))).await;
+    // A visit that will be forwarded if nothing is found is not fruitless.
+    let client = (forwarder.is_none() || kv_failed).then(|| visit.client());
+    let found = apart(read_through(app, &keys, client)).await;
     let found = found.map_err(|unsure| if kv_failed { Unsure::Unavailable } else { unsure })?;
     let mut links = found
         .into_iter()

@@ -10,6 +10,7 @@ use super::visit::Visit;
 use crate::clicks;
 use crate::http::{Request, Response};
 use crate::isolate::App;
+use crate::isolate::cache::Source;
 use crate::model::host::UrlParts;
 use crate::model::key::Key;
 use crate::model::record::Record;
@@ -27,6 +28,7 @@ pub fn rehearse(platform: Rc<dyn Platform>, request: &dyn Request) -> Option<Res
     app.isolate.cache.borrow_mut().learn(
         &Key::link(None, url.path),
         Some(record.clone()),
+        Source::Kv,
         app.now(),
     );
     let visit = Visit::new(request, url, app.now());

@@ -2,20 +2,26 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Fault, Instance, Options};
+use crate::harness::{Fault, Instance, Operations, Options};
 use crate::owner::{Owner, URL, text};
 
 const DOCS: &str = "https://example.com/docs";
 const NEW: &str = "https://example.com/new";
+/// How often one invocation tries a delete.
+const ROUNDS: u32 = 3;
 
 fn cap(site: &Instance) {
     site.fail(Fault::kv_write_cap());
 }
 
+fn cron_after_its_pause(site: &Instance) -> Operations {
+    site.sql("UPDATE projection SET capped_until = 0", json!([]));
+    site.cron()
+}
+
 fn pass_midnight(site: &Instance) {
     site.heal();
-    site.sql("UPDATE projection SET capped_until = 0", json!([]));
-    site.cron();
+    cron_after_its_pause(site);
 }
 
 fn take_down(site: &Instance, link: &Value) {
@@ -49,6 +55,7 @@ fn an_edit_below_a_forwarding_link_keeps_its_entry_and_is_not_forwarded() {
     cap(&site);
     owner.edit(&below, json!({ "url": NEW }));
     owner.through(&site.fresh_isolate()).visit(&below).assert_redirect(URL);
+    assert_eq!(site.kv_keys("link:"), ["link:a", "link:a/faq"]);
 }
 
 #[test]
@@ -65,9 +72,12 @@ fn a_new_link_and_a_takedown_below_a_forwarding_link_are_not_forwarded() {
     owner.create(json!({ "slug": "b/new", "url": NEW }));
     let check = || {
         let elsewhere = site.fresh_isolate();
+        // The forwarding links are busy, and so in the isolate's cache.
+        for path in ["/a/more", "/b/more"] {
+            elsewhere.get(path).send().assert_redirect(&format!("{DOCS}/more"));
+        }
         elsewhere.get("/a/bad").send().assert_status(410);
         elsewhere.get("/b/new").send().assert_redirect(NEW);
-        elsewhere.get("/b/more").send().assert_redirect(&format!("{DOCS}/more"));
     };
     check();
     pass_midnight(&site);
@@ -81,10 +91,51 @@ fn a_forwarding_link_that_could_not_be_withdrawn_is_withdrawn_by_the_next_cron_r
     let owner = Owner::on(&site);
     owner.create(json!({ "slug": "a", "url": DOCS, "forward_path": true }));
     cap(&site);
-    site.fail(Fault::kv_deletes().times(1));
+    site.fail(Fault::kv_deletes().times(ROUNDS));
     owner.create(json!({ "slug": "a/new", "url": NEW }));
-    site.cron();
+    assert_eq!(site.cron().kv_deletes, 1);
     site.fresh_isolate().get("/a/new").send().assert_redirect(NEW);
+}
+
+#[test]
+fn a_withdrawn_forwarding_link_is_deleted_once_and_comes_back_after_the_slugs_below_it() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    let forwarder = owner.create(json!({ "slug": "a", "url": URL, "forward_path": true }));
+    cap(&site);
+    owner.edit(&forwarder, json!({ "url": DOCS }));
+    owner.bulk(json!({ "create": [{ "slug": "a/1", "url": NEW }, { "slug": "a/2", "url": NEW }] }));
+    cron_after_its_pause(&site);
+    cron_after_its_pause(&site);
+    assert_eq!(site.operations().kv_deletes, 1);
+
+    site.heal();
+    site.fail(Fault::kv_write_cap().skip(2));
+    cron_after_its_pause(&site);
+    assert_eq!(site.kv_keys("link:"), ["link:a/1", "link:a/2"]);
+}
+
+#[test]
+fn a_delete_that_fails_once_is_tried_again_at_once() {
+    let site = Instance::start(Options::default());
+    let abusive = Owner::on(&site).create(json!({}));
+    cap(&site);
+    site.fail(Fault::kv_deletes().times(1));
+    take_down(&site, &abusive);
+    assert_eq!(site.kv_keys("link:"), [""; 0]);
+}
+
+#[test]
+fn edits_that_were_withdrawn_do_not_keep_the_cron_from_a_takedown() {
+    let site = Instance::start(Options::default().var("PLAN", "free"));
+    let owner = Owner::on(&site);
+    let links: Vec<_> = (0..51).map(|_| owner.create(json!({}))).collect();
+    cap(&site);
+    links[..50].iter().for_each(|link| owner.delete(link));
+    site.fail(Fault::kv_deletes().times(ROUNDS));
+    take_down(&site, &links[50]);
+    site.cron();
+    assert_eq!(site.kv_keys("link:"), [""; 0]);
 }
 
 #[test]
@@ -120,7 +171,7 @@ fn a_takedown_whose_delete_fails_shows_after_the_next_cron_run() {
     let abusive = owner.create(json!({}));
     cap(&site);
     owner.create(json!({}));
-    site.fail(Fault::kv_deletes().times(1));
+    site.fail(Fault::kv_deletes().times(ROUNDS));
     take_down(&site, &abusive);
     assert_eq!(site.kv_keys("link:").len(), 1);
     site.cron();
