@@ -22,6 +22,8 @@ use crate::ports::{Fault, Platform, Rows, Statement, random};
 pub struct Isolate {
     pub cache: RefCell<cache::RecordCache>,
     pub budget: RefCell<budget::FruitlessBudget>,
+    /// For slugs below a forwarder that KV lacks. Apart, so that it cannot cause a 429.
+    pub below_budget: RefCell<budget::FruitlessBudget>,
     pub clicks: Rc<RefCell<clicks::Buffer>>,
     pub fills: fills::PendingFills,
     last_link: Cell<LinkId>,

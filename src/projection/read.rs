@@ -1,9 +1,11 @@
 //! Finds a record for a visit: in the isolate, then in KV, then in D1. A visit never writes KV.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::records::{self, Row};
 use crate::isolate::App;
+use crate::isolate::budget::FruitlessBudget;
 use crate::isolate::cache::{Known, Source};
 use crate::limits::redirect::READ_THROUGH_MILLIS;
 use crate::model::key::Key;
@@ -58,19 +60,20 @@ async fn select(app: &App, keys: &[&Key]) -> Result<Vec<Known>, Fault> {
     keys.iter().map(learn).collect()
 }
 
-/// Asks D1 for the keys in one query. With a `client`, finding nothing draws on the budget.
+/// Asks D1 for the keys in one query. With a `client`, finding nothing draws on `budget`.
 pub async fn read_through(
     app: &App,
     keys: &[&Key],
+    budget: &RefCell<FruitlessBudget>,
     client: Option<String>,
 ) -> Result<Vec<Known>, Unsure> {
     if let Some(client) = &client {
-        let admitted = app.isolate.budget.borrow_mut().admit(client, app.now());
+        let admitted = budget.borrow_mut().admit(client, app.now());
         admitted.map_err(|retry_after_seconds| Unsure::Throttled { retry_after_seconds })?;
     }
     let found = select(app, keys).await;
     if let Some(client) = client {
-        let mut budget = app.isolate.budget.borrow_mut();
+        let mut budget = budget.borrow_mut();
         match &found {
             Ok(found) if found.iter().all(Option::is_none) => budget.charge(client),
             _ => budget.refund(),
@@ -94,7 +97,7 @@ pub async fn confirm(
         Probe::NotInKv => false,
         Probe::KvFailed => true,
     };
-    match read_through(app, &[key], client).await {
+    match read_through(app, &[key], &app.isolate.budget, client).await {
         Ok(mut found) => Ok(found.pop().flatten()),
         Err(_) if kv_failed => Err(Unsure::Unavailable),
         Err(unsure) => Err(unsure),

@@ -4,7 +4,7 @@ use super::compare::{Comparison, assign_lanes, compare};
 use super::progress::Run;
 use super::records::{self, lane, spare_fits, spend};
 use super::state::Backlog;
-use super::withdrawal::withdraw;
+use super::withdrawal::{missing_above, withdraw};
 use super::writes::{puts, write};
 use crate::isolate::App;
 use crate::limits::projection::{BULK_READ_KEYS, SETTLE_MILLIS, SPARE_WRITES};
@@ -85,7 +85,7 @@ pub async fn reconcile(app: &App, backlog: Backlog, run: &mut Run) -> Result<(),
         run.compared += rows.len();
         let comparison = compare(app, rows).await?;
         let settled_by = comparison.seen_at.plus(-SETTLE_MILLIS);
-        let Orders { settle, rewrite, spare, missing, moves } =
+        let Orders { settle, rewrite, spare, mut missing, moves } =
             orders(comparison, run.writes_left(app), spare_left);
         spare_left -= spare;
 
@@ -105,6 +105,7 @@ pub async fn reconcile(app: &App, backlog: Backlog, run: &mut Run) -> Result<(),
         run.written += tally.done;
         run.failed += tally.failed.len();
         if tally.is_capped() {
+            missing.extend(missing_above(app, &tally.failed).await.unwrap_or_default());
             return withdraw(app, &tally.failed, &missing, now).await;
         }
     }

@@ -20,7 +20,7 @@ pub mod lane {
     pub const MASS_EDIT: u8 = 1;
     /// A write from the day's spare budget was tried. Clean records rest here too.
     pub const WRITTEN: u8 = 2;
-    /// KV holds something else, and the repair waits for the budget.
+    /// KV holds something else, or the entry was withdrawn, and the repair waits for the budget.
     pub const WRONG: u8 = 3;
     /// KV holds nothing. The link works meanwhile, through D1.
     pub const MISSING: u8 = 4;

@@ -3,7 +3,7 @@
 
 use serde::Deserialize;
 
-use super::records::{Stamp, lane};
+use super::records::Stamp;
 use super::state::{self, State};
 use super::writes::{Tally, write};
 use crate::isolate::App;
@@ -21,12 +21,11 @@ struct Edit {
     standing: Standing,
     /// The link above it, if that forwards paths or may still do so in KV.
     forwarder: Option<Key>,
-    forwarder_lane: Option<u8>,
 }
 
 /// Takedowns first.
 const EDITS: &str = "
-    SELECT own.key, own.metadata ->> 's' AS standing, above.key AS forwarder, above.lane AS forwarder_lane
+    SELECT own.key, own.metadata ->> 's' AS standing, above.key AS forwarder
     FROM json_each(?1) AS refused CROSS JOIN records AS own ON own.key = refused.value ->> 0
     LEFT JOIN records AS above
       ON above.key = refused.value ->> 1 AND (above.metadata ->> 'f' & ?2 OR +above.lane < 2)
@@ -38,9 +37,9 @@ const STAMP: &str = "
     WHERE key IN (SELECT value FROM json_each(?1)) RETURNING key, revision, lane";
 
 /// A record with no entry is no longer urgent. It makes way for edits that are, and a forwarder so
-/// comes back after the slugs below it. Those, and takedowns, keep their place.
+/// comes back after the slugs below it, yet before imports. Those slugs, and takedowns, keep their place.
 const REQUEUE: &str = "
-    UPDATE records SET lane = 4
+    UPDATE records SET lane = 3
     WHERE (key, revision) IN (SELECT value ->> 0, value ->> 1 FROM json_each(?1))
       AND +dirty_at IS NOT NULL AND metadata ->> 's' <> 'blocked'";
 
@@ -53,10 +52,11 @@ impl Edit {
     fn keeps_entry(&self) -> bool {
         match self.standing {
             Standing::Blocked => false,
-            // Where the forwarder is still cached, its visits would be forwarded for a while.
-            _ if self.forwarder.is_some() => true,
             // Visits to all of a live domain's links would come to depend on D1.
-            standing => self.key.is_of_domain() && standing != Standing::Deleted,
+            standing if self.key.is_of_domain() => standing != Standing::Deleted,
+            Standing::Suspended => false,
+            // Where the forwarder is still cached, its visits would be forwarded for a while.
+            _ => self.forwarder.is_some(),
         }
     }
 }
@@ -66,9 +66,7 @@ fn choose(edits: &[Edit], missing: &Set<Key>, budget: usize) -> Vec<Key> {
     let (mut chosen, mut seen) = (Vec::new(), Set::default());
     for edit in edits.iter().filter(|edit| missing.contains(&edit.key) || !edit.keeps_entry()) {
         // While KV holds the forwarder, a visit to a slug below it that KV lacks does not ask D1.
-        let forwarder =
-            edit.forwarder.iter().filter(|_| edit.forwarder_lane != Some(lane::MISSING));
-        for key in forwarder.chain([&edit.key]).filter(|key| !missing.contains(*key)) {
+        for key in edit.forwarder.iter().chain([&edit.key]).filter(|key| !missing.contains(*key)) {
             if (edit.standing == Standing::Blocked || chosen.len() < budget) && seen.insert(key) {
                 chosen.push(key.clone());
             }
@@ -90,6 +88,16 @@ async fn delete(app: &App, keys: Vec<Key>, stamped: Timestamp) -> Tally {
         tally = Tally { done: tally.done + again.done, ..again };
     }
     tally
+}
+
+/// Those of the links above `keys` that KV lacks, so that a run does not delete them once more.
+pub(super) async fn missing_above(app: &App, keys: &[Key]) -> Result<Vec<Key>, Fault> {
+    let above: Set<Key> = keys.iter().filter_map(Key::above).collect();
+    if above.is_empty() {
+        return Ok(Vec::new());
+    }
+    let entries = app.platform.get_many(&above.iter().map(Key::as_str).collect::<Vec<_>>()).await?;
+    Ok(above.into_iter().zip(entries).filter(|(_, entry)| entry.is_none()).map(|it| it.0).collect())
 }
 
 /// `refused` were stamped at `stamped`. KV is known to hold nothing for those that are `missing`.

@@ -85,10 +85,15 @@ pub async fn link<'a>(
     }
 
     let keys: Vec<&Key> = unsure.iter().map(|candidate| &candidate.key).collect();
-    // A visit that will be forwarded if nothing is found is not fruitless.
-    let client = (forwarder.is_none() || kv_failed).then(|| visit.client());
-    let found = apart(read_through(app, &keys, client)).await;
-    let found = found.map_err(|unsure| if kv_failed { Unsure::Unavailable } else { unsure })?;
+    // Most such paths are no slug, so the visit is forwarded if D1 cannot be asked.
+    let can_forward = forwarder.is_some() && !kv_failed;
+    let budget = if can_forward { &app.isolate.below_budget } else { &app.isolate.budget };
+    let found = match apart(read_through(app, &keys, budget, Some(visit.client()))).await {
+        Ok(found) => found,
+        Err(_) if can_forward => return Ok(forwarder),
+        Err(_) if kv_failed => return Err(Unsure::Unavailable),
+        Err(unsure) => return Err(unsure),
+    };
     let mut links = found
         .into_iter()
         .zip(&unsure)

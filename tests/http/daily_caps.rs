@@ -1,8 +1,10 @@
 //! What still gets through once KV takes no more writes for the day.
 
+use std::time::Instant;
+
 use serde_json::{Value, json};
 
-use crate::harness::{Fault, Instance, Operations, Options};
+use crate::harness::{Fault, Instance, Operations, Options, unique_ip};
 use crate::owner::{Owner, URL, text};
 
 const DOCS: &str = "https://example.com/docs";
@@ -98,21 +100,54 @@ fn a_forwarding_link_that_could_not_be_withdrawn_is_withdrawn_by_the_next_cron_r
 }
 
 #[test]
-fn a_withdrawn_forwarding_link_is_deleted_once_and_comes_back_after_the_slugs_below_it() {
+fn a_withdrawn_forwarding_link_is_not_deleted_again_and_comes_back_after_the_slugs_below_it() {
     let site = Instance::start(Options::default());
     let owner = Owner::on(&site);
     let forwarder = owner.create(json!({ "slug": "a", "url": URL, "forward_path": true }));
     cap(&site);
     owner.edit(&forwarder, json!({ "url": DOCS }));
     owner.bulk(json!({ "create": [{ "slug": "a/1", "url": NEW }, { "slug": "a/2", "url": NEW }] }));
-    cron_after_its_pause(&site);
-    cron_after_its_pause(&site);
-    assert_eq!(site.operations().kv_deletes, 1);
+    assert_eq!(site.kv_keys("link:"), [""; 0]);
+    for _ in 0..2 {
+        assert_eq!(cron_after_its_pause(&site).kv_deletes, 0);
+    }
 
     site.heal();
     site.fail(Fault::kv_write_cap().skip(2));
     cron_after_its_pause(&site);
     assert_eq!(site.kv_keys("link:"), ["link:a/1", "link:a/2"]);
+}
+
+#[test]
+fn a_suspension_stops_the_slugs_below_a_forwarding_link() {
+    let site = Instance::start(Options::default());
+    let owner = Owner::on(&site);
+    owner.create(json!({ "slug": "a", "url": DOCS, "forward_path": true }));
+    owner.create(json!({ "slug": "a/bad" }));
+    cap(&site);
+    owner.set(json!({ "status": "suspended" }));
+    site.fresh_isolate().get("/a/bad").send().assert_status(410);
+}
+
+#[test]
+fn paths_below_a_forwarding_link_that_kv_lacks_are_forwarded_in_a_flood_and_without_d1() {
+    let site = Instance::start(Options::default());
+    cap(&site);
+    Owner::on(&site).create(json!({ "slug": "a", "url": DOCS, "forward_path": true }));
+    let (elsewhere, crawler, began) = (site.fresh_isolate(), unique_ip(), Instant::now());
+    for page in 0..300 {
+        let answer = elsewhere.get(&format!("/a/{page}")).ip(&crawler).send();
+        answer.assert_redirect(&format!("{DOCS}/{page}"));
+    }
+    // A window of ten seconds allows 100 queries, and one for the link itself.
+    let windows = 1 + began.elapsed().as_secs() / 10;
+    assert!(elsewhere.operations().d1_calls <= 101 * windows);
+    elsewhere.get("/unknown").ip(&crawler).send().assert_status(404);
+
+    let elsewhere = site.fresh_isolate();
+    elsewhere.get("/a").send().assert_redirect(DOCS);
+    elsewhere.fail(Fault::d1());
+    elsewhere.get("/a/more").send().assert_redirect(&format!("{DOCS}/more"));
 }
 
 #[test]
