@@ -65,8 +65,6 @@ pub struct Importer {
     /// One for each file. It tags the file's links, and is in its slugs.
     batches: Vec<String>,
     is_answered: bool,
-    /// The kill may have fallen between one alarm and the setting of the next.
-    may_lack_alarm: bool,
 }
 
 fn is_bad(row: usize) -> bool {
@@ -86,8 +84,7 @@ fn file(batch: &str) -> String {
 
 impl Importer {
     pub fn new(owner: &Owner) -> Self {
-        let host = owner.domain(json!({}));
-        Self { host, batches: Vec::new(), is_answered: false, may_lack_alarm: false }
+        Self { host: owner.domain(json!({})), batches: Vec::new(), is_answered: false }
     }
 
     /// Sends the latest file, and says whether that was acknowledged.
@@ -101,7 +98,6 @@ impl Importer {
         let batch = unique("batch");
         stage.faults(&batch).into_iter().for_each(|fault| owner.site.fail(fault));
         self.batches.push(batch);
-        self.may_lack_alarm = matches!(stage, Stage::InSlice(_));
         self.is_answered = self.send(owner);
     }
 
@@ -110,9 +106,7 @@ impl Importer {
         let batch = self.batches.last().unwrap();
         if !self.is_answered {
             assert!(self.send(owner));
-        }
-        if !self.is_answered || self.may_lack_alarm {
-            // A job that was left with no alarm stands still, until the cron wakes it a minute later.
+            // A job whose upload was cut short stands still, until the cron wakes it a minute later.
             owner.site.sql("UPDATE imports SET updated_at = 1 WHERE status = 'running'", json!([]));
             owner.site.cron();
         }
