@@ -116,8 +116,9 @@ pub(super) async fn withdraw(
     let state = State::from_rows(&mut rows)?;
     let edits: Vec<Edit> = rows.next().unwrap_or_default().all()?;
     let chosen = choose(&edits, missing, state.withdrawals_left(app.now()));
-    let stamps: Vec<Stamp> =
-        app.platform.query(sql!(STAMP, Param::json(&chosen), app.now())).await?.all()?;
+    // A takedown does not wait for this. The sweep would find a forwarder that went unstamped.
+    let stamps = app.send_for_rows(&[sql!(STAMP, Param::json(&chosen), app.now())]).await;
+    let stamps: Vec<Stamp> = stamps.and_then(|rows| rows.all()).unwrap_or_default();
 
     let tally = delete(app, chosen, stamped).await;
     let failed: Set<&Key> = tally.failed.iter().collect();

@@ -151,6 +151,16 @@ fn paths_below_a_forwarding_link_that_kv_lacks_are_forwarded_in_a_flood_and_with
 }
 
 #[test]
+fn a_takedown_shows_though_d1_takes_no_write_after_it() {
+    let site = Instance::start(Options::default());
+    let abusive = Owner::on(&site).create(json!({}));
+    cap(&site);
+    site.fail(Fault::d1().matching("UPDATE records SET dirty_at"));
+    take_down(&site, &abusive);
+    assert_eq!(site.kv_keys("link:"), [""; 0]);
+}
+
+#[test]
 fn a_delete_that_fails_once_is_tried_again_at_once() {
     let site = Instance::start(Options::default());
     let abusive = Owner::on(&site).create(json!({}));
